@@ -1,0 +1,119 @@
+package value
+
+import "slices"
+
+// linearLimit is the size up to which scanning an object beats a binary search:
+// most keys are told apart by their length, without touching their bytes.
+const linearLimit = 24
+
+// NewObject returns an object that owns members. Of equal keys the last wins.
+func NewObject(members ...Member) Value {
+	for i := 1; i < len(members); i++ {
+		if Compare(members[i-1].Key, members[i].Key) >= 0 {
+			return packMembers(sortMembers(members))
+		}
+	}
+	return packMembers(members)
+}
+
+func sortMembers(members []Member) []Member {
+	slices.SortStableFunc(members, func(a, b Member) int { return Compare(a.Key, b.Key) })
+	kept := members[:0]
+	for i, m := range members {
+		if i+1 == len(members) || !Equal(m.Key, members[i+1].Key) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+// Pair returns a member with a string key.
+func Pair(key string, v Value) Member { return Member{NewString(key), v} }
+
+// NewSet returns a set that owns elems. Of equal elements the first stays.
+func NewSet(elems ...Value) Value {
+	slices.SortStableFunc(elems, Compare)
+	return packElems(Set, slices.CompactFunc(elems, Equal))
+}
+
+// Field returns the member of an object with a string key.
+func (v Value) Field(name string) Value {
+	key, members := NewString(name), v.Members()
+	if len(members) > linearLimit {
+		return lookup(members, key)
+	}
+	for i := range members {
+		if m := &members[i]; m.Key.word == key.word && m.Key.text() == name {
+			return m.Value
+		}
+	}
+	return Value{}
+}
+
+// At follows string keys through nested objects.
+func (v Value) At(names ...string) Value {
+	for _, name := range names {
+		v = v.Field(name)
+	}
+	return v
+}
+
+// Index returns an element of an array.
+func (v Value) Index(i int) Value {
+	if v.Kind() != Array || i < 0 || i >= v.Len() {
+		return Value{}
+	}
+	return v.Elems()[i]
+}
+
+// Get returns the member of an object with a key of any kind.
+func (v Value) Get(key Value) Value {
+	if key.Kind() == String {
+		return v.Field(key.text())
+	}
+	return lookup(v.Members(), key)
+}
+
+// Has reports whether a set holds elem.
+func (v Value) Has(elem Value) bool {
+	if v.Kind() != Set {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(v.Elems(), elem, Compare)
+	return found
+}
+
+func search(members []Member, key Value) (int, bool) {
+	return slices.BinarySearchFunc(members, key, func(m Member, key Value) int { return Compare(m.Key, key) })
+}
+
+func lookup(members []Member, key Value) Value {
+	if i, found := search(members, key); found {
+		return members[i].Value
+	}
+	return Value{}
+}
+
+// With returns a copy of the object v in which name holds field. An undefined
+// field removes the member. Anything but an object counts as an empty one.
+func (v Value) With(name string, field Value) Value {
+	members := v.Members()
+	i, found := search(members, NewString(name))
+	rest := members[i:]
+	if found {
+		rest = rest[1:]
+	}
+	out := append(make([]Member, 0, len(members)+1), members[:i]...)
+	if field.Defined() {
+		out = append(out, Pair(name, field))
+	}
+	return packMembers(append(out, rest...))
+}
+
+// WithAt is With for a nested member. It creates the objects on the way.
+func (v Value) WithAt(names []string, field Value) Value {
+	if len(names) == 0 {
+		return field
+	}
+	return v.With(names[0], v.Field(names[0]).WithAt(names[1:], field))
+}
