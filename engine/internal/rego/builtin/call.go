@@ -1,0 +1,156 @@
+// Package builtin holds the functions that Rego can call: native versions of
+// the hot ones, a bridge to OPA's for the rest, and those that Wicket adds.
+// All of them work under the limits of one evaluation, which a Call carries.
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+const (
+	// MemoryLimit is how many bytes of values one evaluation may build.
+	MemoryLimit = 128 << 20
+	// ValueSize is the cost of one element of a collection.
+	ValueSize = 16
+	// checkInterval is how many ticks pass between two looks at the clock.
+	// A tick is some tens of nanoseconds of work.
+	checkInterval = 4096
+	// bytesPerTick converts the length of a string into the work of reading it.
+	bytesPerTick = 32
+)
+
+// ErrMemory ends an evaluation that has built more than MemoryLimit.
+var ErrMemory = fmt.Errorf("evaluation stopped: it needs more than %d MiB of memory", MemoryLimit>>20)
+
+// Call is what a function knows of the evaluation that calls it. It also meters
+// that evaluation: a method that finds a limit passed unwinds to Recover, so
+// that no step of the compiled code has an error to test.
+type Call struct {
+	fuel, memory int
+
+	ctx      context.Context
+	deadline time.Time
+	cancel   context.CancelFunc
+	derived  *Cache
+	// answers holds the results of impure functions, so that each is asked once.
+	answers map[string]value.Value
+	opa     *topdown.BuiltinContext
+}
+
+// Begin starts an evaluation. A zero deadline means none; derived may be nil.
+func (c *Call) Begin(ctx context.Context, deadline time.Time, derived *Cache) {
+	*c = Call{ctx: ctx, deadline: deadline, derived: derived, fuel: checkInterval}
+}
+
+// End releases what the evaluation held.
+func (c *Call) End() {
+	if c.cancel != nil {
+		c.cancel()
+	}
+	*c = Call{}
+}
+
+// Context returns a context that ends when the evaluation must.
+func (c *Call) Context() context.Context {
+	if c.cancel == nil && !c.deadline.IsZero() {
+		// Made on demand, because a timer costs more than most evaluations.
+		c.ctx, c.cancel = context.WithDeadline(c.ctx, c.deadline)
+	}
+	return c.ctx
+}
+
+// Derive returns what build made of from, and keeps it across reviews for as
+// long as callers pass a value of the same identity under that name.
+func (c *Call) Derive(name string, from value.Value, build func() any) any {
+	if c.derived == nil {
+		return build()
+	}
+	return c.derived.get(name, from, build)
+}
+
+// Err returns the reason why the evaluation must stop, if there is one.
+func (c *Call) Err() error {
+	err := c.ctx.Err()
+	if err == nil && !c.deadline.IsZero() && time.Until(c.deadline) <= 0 {
+		err = context.DeadlineExceeded
+	}
+	if err != nil {
+		return fmt.Errorf("evaluation stopped: %w", err)
+	}
+	return nil
+}
+
+// Tick accounts for n small steps of work.
+func (c *Call) Tick(n int) {
+	if c.fuel -= n; c.fuel < 0 {
+		c.Check()
+	}
+}
+
+// Check stops the evaluation if its time is over.
+func (c *Call) Check() {
+	c.fuel = checkInterval
+	if err := c.Err(); err != nil {
+		Abort(err)
+	}
+}
+
+// Charge accounts for bytes that are about to be allocated.
+func (c *Call) Charge(bytes int) {
+	c.afford(bytes)
+	c.memory += bytes
+	c.Tick(bytes / bytesPerTick)
+}
+
+// afford stops the evaluation unless it has room for bytes more.
+func (c *Call) afford(bytes int) {
+	if bytes < 0 || bytes > MemoryLimit-c.memory {
+		Abort(ErrMemory)
+	}
+}
+
+// Bound stops the evaluation if v, written out, would not fit its memory.
+// Values share their parts, so a small one can stand for an enormous one.
+func (c *Call) Bound(v value.Value) {
+	size := weigh(v, MemoryLimit)
+	c.afford(size)
+	c.Tick(size / ValueSize)
+}
+
+// weigh returns the size of v in bytes, or anything above limit.
+func weigh(v value.Value, limit int) int {
+	size := ValueSize + len(v.Str())
+	for _, elem := range v.Elems() {
+		if size += weigh(elem, limit-size); size > limit {
+			return size
+		}
+	}
+	for _, m := range v.Members() {
+		if size += weigh(m.Key, limit-size) + weigh(m.Value, limit-size); size > limit {
+			return size
+		}
+	}
+	return size
+}
+
+type aborted struct{ err error }
+
+// Abort ends the evaluation with err.
+func Abort(err error) { panic(aborted{err}) }
+
+// Recover, when deferred, turns an Abort or a panic into the error at *err.
+func Recover(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case aborted:
+		*err = r.err
+	default:
+		*err = fmt.Errorf("evaluation panicked: %v", r)
+	}
+}

@@ -1,0 +1,152 @@
+package rego
+
+import (
+	"context"
+	"fmt"
+	"runtime/metrics"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/topdown"
+	"github.com/open-policy-agent/opa/v1/topdown/print"
+
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// interpreter evaluates the entry rule with OPA's own evaluator.
+type interpreter struct {
+	compiler  *ast.Compiler
+	query     ast.Body
+	functions []Function
+	// converted holds parts of the inventory in OPA's representation.
+	converted builtin.Cache
+}
+
+const resultVar = ast.Var("results")
+
+func newInterpreter(modules []*ast.Module, capabilities *ast.Capabilities, functions []Function, prints bool) (*interpreter, error) {
+	named := make(map[string]*ast.Module, len(modules))
+	for i, module := range modules {
+		named[fmt.Sprint(mainFile, i)] = module
+	}
+	compiler := ast.NewCompiler().WithCapabilities(capabilities).WithEnablePrintStatements(prints)
+	if compiler.Compile(named); compiler.Failed() {
+		return nil, compiler.Errors
+	}
+	entry, err := ast.PtrRef(ast.DefaultRootDocument, entryPath)
+	if err != nil {
+		return nil, err
+	}
+	query := ast.NewBody(ast.Equality.Expr(ast.NewTerm(entry), ast.NewTerm(resultVar)))
+	return &interpreter{compiler: compiler, query: query, functions: functions}, nil
+}
+
+func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data value.Value, seen *observer) (result value.Value, err error) {
+	var call Call
+	call.Begin(ctx, deadline, &i.converted)
+	defer call.End()
+	defer builtin.Recover(&err)
+	call.Check()
+
+	functions := make(map[string]*topdown.Builtin, len(i.functions))
+	for _, f := range i.functions {
+		functions[f.Name] = f.Interpreted(&call)
+	}
+	store := valueStore{Store: inmem.New(), data: data, call: &call}
+	txn, err := store.NewTransaction(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer store.Abort(ctx, txn)
+
+	watch := &watchdog{call: &call, checked: time.Now()}
+	query := topdown.NewQuery(i.query).WithCompiler(i.compiler).WithStore(store).WithTransaction(txn).
+		WithInput(input.Term()).WithBuiltins(functions).WithCancel(watch)
+	if seen != nil {
+		query = query.WithQueryTracer(&seen.events).WithPrintHook(seen)
+	}
+	err = query.Iter(call.Context(), func(bindings topdown.QueryResult) error {
+		result = value.FromAST(bindings[resultVar].Value)
+		return nil
+	})
+	if watch.Cancelled() {
+		return value.Value{}, *watch.cause.Load()
+	}
+	return result, err
+}
+
+// observer collects the trace of an evaluation and what it prints.
+type observer struct {
+	events topdown.BufferTracer
+	prints strings.Builder
+}
+
+func (o *observer) Print(_ print.Context, line string) error {
+	o.prints.WriteString(line + "\n")
+	return nil
+}
+
+// valueStore lets the interpreter read data, converting only the parts it asks for.
+type valueStore struct {
+	storage.Store
+	data value.Value
+	call *Call
+}
+
+func (s valueStore) Read(_ context.Context, _ storage.Transaction, path storage.Path) (any, error) {
+	v := s.data
+	for _, key := range path {
+		if v.Kind() != value.Array {
+			v = v.Field(key)
+		} else if i, ok := value.NewNumber(key).SmallInt(); ok {
+			v = v.Index(int(i))
+		} else {
+			v = value.Value{}
+		}
+	}
+	if !v.Defined() {
+		return nil, &storage.Error{Code: storage.NotFoundErr, Message: path.String()}
+	}
+	return s.call.Derive("data", v, func() any { return v.Term().Value }), nil
+}
+
+// watchdog stops the interpreter, which asks it before every step. The
+// interpreter keeps no account of its memory, so the heap's growth stands in.
+type watchdog struct {
+	call    *Call
+	checked time.Time
+	// lowest is the smallest heap seen since the evaluation began.
+	lowest uint64
+	cause  atomic.Pointer[error]
+}
+
+func (w *watchdog) Cancel() { w.stop(context.Canceled) }
+
+func (w *watchdog) stop(cause error) { w.cause.CompareAndSwap(nil, &cause) }
+
+func (w *watchdog) Cancelled() bool {
+	if err := w.call.Err(); err != nil {
+		w.stop(err)
+	} else if time.Since(w.checked) > time.Millisecond {
+		w.checkHeap()
+	}
+	return w.cause.Load() != nil
+}
+
+func (w *watchdog) checkHeap() {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := sample[0].Value.Uint64()
+	if w.lowest == 0 || live < w.lowest {
+		w.lowest = live
+	}
+	if live-w.lowest > builtin.MemoryLimit {
+		w.stop(builtin.ErrMemory)
+	}
+	w.checked = time.Now()
+}

@@ -1,0 +1,81 @@
+package rego
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// ErrMessage reports a violation whose msg is not a string.
+var ErrMessage = errors.New("the msg of a violation must be a string")
+
+// Policy is a template with the parameters of one constraint.
+type Policy struct {
+	template   *Template
+	parameters value.Value
+}
+
+// Bind returns the policy of a constraint. Absent parameters are an empty object.
+func (t *Template) Bind(parameters value.Value) *Policy {
+	if parameters.Kind() <= value.Null {
+		parameters = value.NewObject()
+	}
+	return &Policy{template: t, parameters: parameters}
+}
+
+// Input is what one evaluation reads.
+type Input struct {
+	// Review is input.review, and Inventory is data.inventory.
+	Review, Inventory value.Value
+	// Deadline, unless zero, ends the evaluation as its context would, at less cost.
+	Deadline time.Time
+}
+
+// Violation is one result of a policy. Details is an empty object unless the template set it.
+type Violation struct {
+	Message string
+	Details value.Value
+}
+
+// Eval evaluates the policy, and is safe for concurrent use. When time runs out
+// the error wraps context.DeadlineExceeded.
+func (p *Policy) Eval(ctx context.Context, in Input) ([]Violation, error) {
+	results, err := p.interpret(ctx, in, p.template.interpreter, nil)
+	if err != nil || results.Len() == 0 {
+		return nil, err
+	}
+	violations := make([]Violation, results.Len())
+	for i, result := range results.Elems() {
+		msg := result.Field("msg")
+		if msg.Kind() != value.String {
+			return nil, fmt.Errorf("%w, but its type is %s", ErrMessage, msg.Kind())
+		}
+		violations[i] = Violation{msg.Str(), result.Field("details")}
+	}
+	return violations, nil
+}
+
+// Trace evaluates the policy on the interpreter, and returns its trace and what
+// it printed, as far as it came.
+func (p *Policy) Trace(ctx context.Context, in Input) (trace, prints string, err error) {
+	var seen observer
+	_, err = p.interpret(ctx, in, p.template.tracer, &seen)
+	var text strings.Builder
+	topdown.PrettyTrace(&text, seen.events)
+	return text.String(), seen.prints.String(), err
+}
+
+func (p *Policy) interpret(ctx context.Context, in Input, get func() (*interpreter, error), seen *observer) (value.Value, error) {
+	interp, err := get()
+	if err != nil {
+		return value.Value{}, err
+	}
+	input := value.NewObject().With("parameters", p.parameters).With("review", in.Review)
+	return interp.eval(ctx, in.Deadline, input, value.NewObject().With("inventory", in.Inventory), seen)
+}

@@ -1,0 +1,123 @@
+// Package rego compiles the Rego of a ConstraintTemplate and evaluates it.
+//
+// OPA parses, checks and plans the source. Package plan simplifies that plan,
+// and package machine turns it into closures. OPA's interpreter defines the
+// right answer: it traces, words evaluation errors, and runs the few templates
+// that the compiler does not take.
+package rego
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+)
+
+type (
+	// Function is a function that Wicket adds to Rego.
+	Function = builtin.Function
+	// Call is what a Function knows of the evaluation that calls it.
+	Call = builtin.Call
+)
+
+// Options say what a template may use.
+type Options struct {
+	Functions        []Function
+	DisabledBuiltins []string
+	// AllowNetwork turns on http.send and net.lookup_ip_addr.
+	AllowNetwork     bool
+	DisableInventory bool
+	// Interpret runs the template on OPA's interpreter.
+	Interpret bool
+}
+
+func (o Options) capabilities() *ast.Capabilities {
+	capabilities := ast.CapabilitiesForThisVersion()
+	for _, f := range o.Functions {
+		capabilities.Builtins = append(capabilities.Builtins, f.Declaration())
+	}
+	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool {
+		network := b.Name == ast.HTTPSend.Name || b.Name == ast.NetLookupIPAddr.Name
+		return (network && !o.AllowNetwork) || slices.Contains(o.DisabledBuiltins, b.Name)
+	})
+	if !o.AllowNetwork {
+		// The JSON schema functions would otherwise fetch remote references.
+		capabilities.AllowNet = []string{}
+	}
+	return capabilities
+}
+
+// Template is compiled Rego, ready to be bound to parameters.
+type Template struct {
+	fallback string
+	// interpreter and tracer are built when first needed, which for most
+	// templates is never. Only the tracer keeps calls of print.
+	interpreter, tracer func() (*interpreter, error)
+	mentions            mentions
+}
+
+// Compile checks and compiles a template. A fault in it is an *Error.
+func Compile(src Source, opts Options) (*Template, error) {
+	modules, err := src.modules(!opts.DisableInventory)
+	if err != nil {
+		return nil, err
+	}
+	t := &Template{
+		interpreter: lazyInterpreter(src, opts, false),
+		tracer:      lazyInterpreter(src, opts, true),
+		mentions:    findMentions(modules),
+	}
+	if _, err := t.interpreter(); err != nil {
+		return nil, src.locate(err)
+	}
+	return t, nil
+}
+
+func lazyInterpreter(src Source, opts Options, prints bool) func() (*interpreter, error) {
+	return sync.OnceValues(func() (*interpreter, error) {
+		modules, err := src.modules(!opts.DisableInventory)
+		if err != nil {
+			return nil, err
+		}
+		return newInterpreter(modules, opts.capabilities(), opts.Functions, prints)
+	})
+}
+
+// Fallback returns why the template runs on the interpreter, or "" if it is compiled.
+func (t *Template) Fallback() string { return t.fallback }
+
+// String returns the compiled form, for people to read.
+func (t *Template) String() string { return "" }
+
+// Reads reports whether the source names a field of input.review.
+func (t *Template) Reads(reviewField string) bool { return t.mentions.keys[reviewField] }
+
+// Calls reports whether the source calls a function.
+func (t *Template) Calls(function string) bool { return t.mentions.calls[function] }
+
+// mentions are the names in a template's source. A review is often handed to a
+// function before it is read, so a key counts wherever it stands.
+type mentions struct{ keys, calls map[string]bool }
+
+func findMentions(modules []*ast.Module) mentions {
+	m := mentions{map[string]bool{}, map[string]bool{}}
+	visitor := ast.NewGenericVisitor(func(node any) bool {
+		switch node := node.(type) {
+		case ast.String:
+			m.keys[string(node)] = true
+		case ast.Call:
+			m.calls[node[0].String()] = true
+		case *ast.Expr:
+			if node.IsCall() {
+				m.calls[node.Operator().String()] = true
+			}
+		}
+		return false
+	})
+	for _, module := range modules {
+		visitor.Walk(module)
+	}
+	return m
+}
