@@ -1,0 +1,123 @@
+package expansion
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+const (
+	// maxDepth is Gatekeeper's limit.
+	maxDepth = 30
+	// maxChildren stops templates that each double the objects of the one before.
+	maxChildren = 1000
+)
+
+// ErrCycle is why NewSet leaves a template out.
+var ErrCycle = errors.New("template forms expansion cycle")
+
+// Set is the templates in force. The nil Set is empty.
+type Set struct{ templates []*Template }
+
+// NewSet returns the set of those templates that form no cycle, and an error by name for the others.
+func NewSet(templates []*Template) (*Set, map[string]error) {
+	set := &Set{}
+	var cycles map[string]error
+	for _, t := range templates {
+		if !feedsItself(t, templates) {
+			set.templates = append(set.templates, t)
+			continue
+		}
+		if cycles == nil {
+			cycles = map[string]error{}
+		}
+		cycles[t.Name] = ErrCycle
+	}
+	slices.SortFunc(set.templates, func(a, b *Template) int { return cmp.Compare(a.Name, b.Name) })
+	return set, cycles
+}
+
+func feedsItself(start *Template, templates []*Template) bool {
+	reached := []schema.GroupVersionKind{start.generated}
+	for i := 0; i < len(reached); i++ {
+		if start.appliesTo(reached[i]) {
+			return true
+		}
+		for _, t := range templates {
+			if t.appliesTo(reached[i]) && !slices.Contains(reached, t.generated) {
+				reached = append(reached, t.generated)
+			}
+		}
+	}
+	return false
+}
+
+// Parents returns the kinds that some template applies to.
+func (s *Set) Parents() []schema.GroupKind {
+	if s == nil {
+		return nil
+	}
+	var parents []schema.GroupKind
+	for _, t := range s.templates {
+		for _, a := range t.applyTo {
+			for _, group := range a.Groups {
+				for _, kind := range a.Kinds {
+					parents = append(parents, schema.GroupKind{Group: group, Kind: kind})
+				}
+			}
+		}
+	}
+	slices.SortFunc(parents, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.Compact(parents)
+}
+
+// Child is an object that a template generated.
+type Child struct {
+	Object value.Value
+	// Template names the template that generated it, and Action is that template's enforcementAction.
+	Template, Action string
+	// Source is the field of the expanded object that it was made from.
+	Source fieldpath.Path
+}
+
+// Expand returns all that obj generates, directly or not, in Gatekeeper's
+// order: the children of an object follow all its later descendants. An empty
+// namespace stands for the object's own.
+func (s *Set) Expand(obj value.Value, namespace string) ([]Child, error) {
+	if s == nil || len(s.templates) == 0 {
+		return nil, nil
+	}
+	return s.expand(nil, Child{Object: obj}, namespace, 0)
+}
+
+func (s *Set) expand(out []Child, parent Child, namespace string, depth int) ([]Child, error) {
+	if depth >= maxDepth {
+		return nil, fmt.Errorf("maximum recursion depth of %d reached", maxDepth)
+	}
+	gvk := schema.FromAPIVersionAndKind(parent.Object.Field("apiVersion").Str(), parent.Object.Field("kind").Str())
+	var children []Child
+	for _, t := range s.templates {
+		if !t.appliesTo(gvk) {
+			continue
+		}
+		obj, err := t.generate(parent.Object, namespace)
+		if err != nil {
+			return nil, err
+		}
+		child := Child{Object: obj, Template: t.Name, Action: t.action, Source: parent.Source.Key(t.source...)}
+		if out, err = s.expand(out, child, namespace, depth+1); err != nil {
+			return nil, err
+		}
+		children = append(children, child)
+	}
+	if len(out)+len(children) > maxChildren {
+		return nil, fmt.Errorf("the ExpansionTemplates generate more than %d objects from one", maxChildren)
+	}
+	return append(out, children...), nil
+}

@@ -1,0 +1,27 @@
+package workload
+
+import (
+	"iter"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// akriBroker implies the Pod that Akri starts for each device that it finds.
+// The resource key {{PLACEHOLDER}} stays, since the device's name is not known yet.
+func akriBroker(s *source) iter.Seq[*draft] {
+	d := jobPod(s, fieldpath.New("spec", "brokerSpec", "brokerJobSpec"))
+	// Up to 0.7 the PodSpec stood directly in spec.
+	for _, at := range []fieldpath.Path{fieldpath.New("spec", "brokerSpec", "brokerPodSpec"), fieldpath.New("spec", "brokerPodSpec")} {
+		if spec := lookup(s.object, at); d == nil && spec.Kind() == value.Object {
+			d = s.pod(value.Value{}, spec)
+			d.field, d.locate = at, linked(at, link{fieldpath.New("spec"), at})
+		}
+	}
+	if d != nil {
+		d.label, d.key = "broker Pod", "broker"
+		d.setLabel("akri.sh/configuration", s.name())
+		d.setLabel("controller", "akri.sh")
+	}
+	return only(d)
+}

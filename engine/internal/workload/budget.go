@@ -1,0 +1,32 @@
+package workload
+
+import "errors"
+
+// maxWork is what one object may cost, counted roughly in bytes copied or
+// scanned. Parameters and YAML aliases can both grow a small object
+// exponentially; the largest object that etcd takes needs a fraction of this.
+const maxWork = 64 << 20
+
+// Costs of work that is not measured in bytes.
+const (
+	nodeCost  = 32
+	parseCost = 8 // for each byte of YAML
+)
+
+// budget counts the work left for one object.
+type budget struct{ left int }
+
+func newBudget() *budget { return &budget{left: maxWork} }
+
+// spend reports whether there was enough left.
+func (b *budget) spend(n int) bool {
+	b.left -= n
+	return b.left >= 0
+}
+
+func (b *budget) err() error {
+	if b.left < 0 {
+		return errors.New("the object grows too large once its parameters, patches and manifests are expanded")
+	}
+	return nil
+}

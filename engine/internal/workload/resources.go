@@ -1,0 +1,98 @@
+package workload
+
+import (
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// defaultResources fills in requests from limits, and then both from the
+// namespace's LimitRanges, which are keyed by name.
+func (i *Implied) defaultResources(spec, limitRanges value.Value) value.Value {
+	spec = updateContainers(spec, func(c value.Value) value.Value {
+		return i.fillResources(c, whatRequest, c.At("resources", "limits"), "its limit")
+	})
+	if limits := spec.At("resources", "limits"); limits.Len() > 0 {
+		spec = i.fillResources(spec, whatRequest, containerRequests(spec), "its containers' requests")
+		spec = i.fillResources(spec, whatRequest, limits, "its limit")
+	}
+	for _, limitRange := range limitRanges.Members() {
+		// Of two items in one LimitRange, the later wins.
+		for _, item := range slices.Backward(limitRange.Value.At("spec", "limits").Elems()) {
+			if item.Field("type").Str() != string(corev1.LimitTypeContainer) {
+				continue
+			}
+			from := "LimitRange " + limitRange.Key.Str()
+			spec = updateContainers(spec, func(c value.Value) value.Value {
+				// The fallbacks are the defaults of a LimitRange itself, which one read from a file lacks.
+				for _, key := range [...]string{"default", "max"} {
+					c = i.fillResources(c, whatLimit, item.Field(key), from)
+				}
+				for _, key := range [...]string{"defaultRequest", "default", "max", "min"} {
+					c = i.fillResources(c, whatRequest, item.Field(key), from)
+				}
+				return c
+			})
+		}
+	}
+	return spec
+}
+
+// fillResources gives a container or a PodSpec the limits or requests that it lacks.
+func (i *Implied) fillResources(holder value.Value, what string, defaults value.Value, from string) value.Value {
+	key := "requests"
+	if what == whatLimit {
+		key = "limits"
+	}
+	have := holder.At("resources", key)
+	if !isMapOrUnset(holder.Field("resources")) || !isMapOrUnset(have) {
+		return holder
+	}
+	var added []value.Member
+	for _, m := range defaults.Members() {
+		if !have.Get(m.Key).Defined() {
+			added = append(added, m)
+			i.origins = append(i.origins, Origin{Container: holder.Field("name").Str(), What: what, Name: m.Key.Str(), Source: from})
+		}
+	}
+	if added == nil {
+		return holder
+	}
+	return holder.WithAt([]string{"resources", key}, value.NewObject(append(added, have.Members()...)...))
+}
+
+// containerRequests returns the CPU and memory that the containers of a PodSpec request together.
+func containerRequests(spec value.Value) value.Value {
+	var pod corev1.Pod
+	for key, into := range map[string]*[]corev1.Container{"containers": &pod.Spec.Containers, "initContainers": &pod.Spec.InitContainers} {
+		for _, c := range spec.Field(key).Elems() {
+			needed := object(value.Pair("resources", c.Field("resources")), value.Pair("restartPolicy", c.Field("restartPolicy")))
+			var container corev1.Container
+			if !tameQuantities(c.Field("resources")) || needed.Decode(&container) != nil {
+				return value.Value{}
+			}
+			*into = append(*into, container)
+		}
+	}
+	sums := resourcehelper.AggregateContainerRequests(&pod, resourcehelper.PodResourcesOptions{})
+	var members []value.Member
+	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if sum, ok := sums[name]; ok {
+			members = append(members, text(string(name), sum.String()))
+		}
+	}
+	return value.NewObject(members...)
+}
+
+// hugeExponent matches a quantity such as 1e-999999999, whose parsing computes that power of ten.
+var hugeExponent = regexp.MustCompile(`^\s*[-+]?[0-9.]*[eE][-+]?[0-9]{4,}\s*$`)
+
+// tameQuantities reports whether the limits and requests in v are safe to decode.
+func tameQuantities(v value.Value) bool {
+	wild := func(m value.Member) bool { return hugeExponent.MatchString(m.Value.Str()) }
+	return !slices.ContainsFunc(v.Members(), func(list value.Member) bool { return slices.ContainsFunc(list.Value.Members(), wild) })
+}

@@ -1,0 +1,73 @@
+package workload
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+const argoGroup = "argoproj.io"
+
+// tag is one {{…}} in a string.
+type tag struct {
+	start, end int
+	// name is what stands between the braces, without padding.
+	name string
+}
+
+// tagsIn gives the tags that Argo replaces. Others, such as those of Go
+// templates or Akri's placeholder, stay as they are and are not among them.
+func tagsIn(s string) iter.Seq[tag] {
+	return func(yield func(tag) bool) {
+		for at := 0; ; {
+			open := strings.Index(s[at:], "{{")
+			if open < 0 {
+				return
+			}
+			open += at
+			length := strings.Index(s[open:], "}}")
+			if length < 0 {
+				return
+			}
+			at = open + length + 2
+			if !strings.HasPrefix(s[open:], "{{=") {
+				// In JSON a tag may follow a brace of the document's own.
+				open += strings.LastIndex(s[open:at], "{{")
+			}
+			name := strings.TrimSpace(s[open+2 : at-2])
+			if isArgoVariable(name) && !yield(tag{open, at, name}) {
+				return
+			}
+		}
+	}
+}
+
+func isArgoVariable(name string) bool {
+	switch root, _, _ := strings.Cut(name, "."); root {
+	case "inputs", "outputs", "workflow", "steps", "tasks", "item", "pod", "node", "retries", "lastRetry", "cronworkflow":
+		return true
+	}
+	return strings.HasPrefix(name, "=")
+}
+
+func hasTag(s string) bool {
+	for range tagsIn(s) {
+		return true
+	}
+	return false
+}
+
+// findTags marks as unknown each string of the object that still holds a tag.
+func (i *Implied) findTags(b *budget) {
+	walkStrings(i.Object, nil, b, func(path fieldpath.Path, s string) {
+		before := len(i.tags)
+		for t := range tagsIn(s) {
+			i.tags = append(i.tags, s[t.start:t.end])
+		}
+		if len(i.tags) > before && b.spend(nodeCost*len(path)) {
+			i.unknown = append(i.unknown, slices.Clone(path))
+		}
+	})
+}
