@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// exitFailed is the status of a run that reached no verdict.
+const exitFailed = 2
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wicket",
+		Short: "A policy engine for Kubernetes",
+		Long: `Wicket catches what Kubernetes accepts in silence, and runs Gatekeeper's
+ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`,
+		Example: `  wicket check manifests/
+  helm template . | wicket check -
+  wicket audit --all-namespaces`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newVersionCommand())
+	return root
+}
+
+// run executes one command line, and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		root.PrintErrln("Error:", err)
+		return exitFailed
+	}
+	return 0
+}

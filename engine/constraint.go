@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/open-policy-agent/frameworks/constraint/pkg/apis/constraints"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/match"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/engine/internal/workload"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// Constraint is a loaded constraint. Its fields are for reading only.
+type Constraint struct {
+	Kind, Name string
+	// Action is spec.enforcementAction.
+	Action   Action
+	Template *Template
+	// Object is the constraint with its schema's defaults.
+	Object *Object
+	// Workloads reports that the constraint also reviews the Pods that an object implies.
+	Workloads bool
+
+	written  *Object
+	ratchet  bool
+	callsOut bool
+	actions  pointActions
+	matcher  *match.Matcher
+	requires []schema.GroupVersionKind
+	// One of these is set.
+	rego *rego.Policy
+	cel  *cel.Policy
+}
+
+// Actions returns what a violation does at a point, strongest first. It is empty
+// where the constraint is not enforced.
+func (c *Constraint) Actions(point Point) []Action { return slices.Clone(c.actions[point]) }
+
+func compareConstraints(a, b *Constraint) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+}
+
+// loadConstraint prepares a constraint, reusing what it can of previous, which may be nil.
+func loadConstraint(object *Object, t *Template, previous *Constraint) (*Constraint, error) {
+	if previous != nil && previous.written == object && previous.Template == t {
+		return previous, nil
+	}
+	if previous != nil && previous.Template.definition == t.definition && sameMeaning(previous.written, object) {
+		c := *previous
+		c.written, c.Template = object, t
+		c.Object = &Object{object.value.With("spec", previous.Object.value.Field("spec"))}
+		return &c, nil
+	}
+	spec, err := t.definition.Admit(object.value)
+	if err != nil {
+		return nil, err
+	}
+	return bindConstraint(object, spec, t)
+}
+
+// bindConstraint joins a valid constraint, whose spec has its defaults, to its template's code.
+func bindConstraint(written *Object, spec value.Value, t *Template) (*Constraint, error) {
+	var typed struct {
+		Match                    match.Spec                            `json:"match"`
+		EnforcementAction        *Action                               `json:"enforcementAction"`
+		ScopedEnforcementActions []constraints.ScopedEnforcementAction `json:"scopedEnforcementActions"`
+	}
+	if err := spec.Decode(&typed); err != nil {
+		return nil, err
+	}
+	optIns, err := t.optIns.override(written)
+	if err != nil {
+		return nil, err
+	}
+	c := &Constraint{
+		Kind: t.Kind, Name: written.Ref().Name, Action: Deny, Template: t,
+		Object: &Object{written.value.With("spec", spec)}, Workloads: optIns.workloads,
+		written: written, ratchet: optIns.ratchet, callsOut: t.callsOut(), requires: t.Requires,
+	}
+	if typed.EnforcementAction != nil {
+		c.Action = *typed.EnforcementAction
+	}
+	if c.actions, err = actionsOf(c.Action, typed.ScopedEnforcementActions); err != nil {
+		return nil, fieldError(fieldpath.New("spec", "enforcementAction"), 0, err)
+	}
+	if c.matcher, err = match.New(typed.Match); err != nil {
+		return nil, fieldError(fieldpath.New("spec", "match"), 0, err)
+	}
+	if c.Workloads {
+		c.requires = slices.Concat(c.requires, workload.Context())
+	}
+	switch parameters := spec.Field("parameters"); {
+	case t.cel != nil:
+		c.cel = t.cel.Bind(c.Object.value)
+	case parameters.Kind() > value.Null:
+		c.rego = t.rego.Bind(parameters)
+	default:
+		c.rego = t.rego.Bind(value.NewObject())
+	}
+	return c, nil
+}
+
+// optIns are the ways in which a constraint can ask for more than Gatekeeper does.
+// A template's annotations are the default for its constraints.
+type optIns struct{ workloads, ratchet bool }
+
+func (o optIns) override(object *Object) (optIns, error) {
+	for _, option := range []struct {
+		annotation string
+		on         *bool
+	}{{"wicket.dev/workloads", &o.workloads}, {"wicket.dev/ratchet", &o.ratchet}} {
+		v := object.annotations().Field(option.annotation)
+		if !v.Defined() {
+			continue
+		}
+		var err error
+		if *option.on, err = strconv.ParseBool(v.Str()); err != nil {
+			at := fieldpath.New("metadata", "annotations", option.annotation)
+			return o, fieldError(at, 0, fmt.Errorf(`got %v, want "true" or "false" in quotes`, v))
+		}
+	}
+	return o, nil
+}

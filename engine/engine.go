@@ -1,0 +1,133 @@
+// Package engine reviews Kubernetes objects against Gatekeeper-style policies.
+//
+// Load gives an Engine its ConstraintTemplates and constraints, UpdateInventory
+// gives it the objects that policies read as context, and Review decides a
+// request. All three are safe to call at once: a review reads immutable
+// snapshots, and never waits for a load.
+package engine
+
+import (
+	"crypto/tls"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/inventory"
+	"github.com/wicket-policy/wicket/engine/internal/k8sfn"
+	"github.com/wicket-policy/wicket/engine/internal/provider"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
+	"github.com/wicket-policy/wicket/engine/internal/workload"
+)
+
+const defaultTimeout = 10 * time.Second
+
+// Options configure an Engine. The zero value gives the defaults.
+type Options struct {
+	// WarnOnly turns every denial into a warning.
+	WarnOnly bool
+	// DisableCEL runs a template's Rego even if it also has CEL.
+	DisableCEL bool
+	// IgnoreCELFailures is the failure policy of CEL code that sets none.
+	IgnoreCELFailures bool
+	// AllowNetwork turns on http.send and net.lookup_ip_addr.
+	AllowNetwork bool
+	// DisableInventory refuses templates that read data.inventory.
+	DisableInventory bool
+	// DisableExternalData refuses templates that call external_data.
+	DisableExternalData bool
+	// DisableExpansion ignores ExpansionTemplates.
+	DisableExpansion bool
+	// DisabledBuiltins names Rego functions that templates may not call.
+	DisabledBuiltins []string
+	// Timeout bounds one constraint's share of a review. The default is ten seconds.
+	Timeout time.Duration
+	// ProviderCacheTTL is how long answers from Providers are kept. Zero keeps none.
+	ProviderCacheTTL time.Duration
+	// ProviderCertificate returns the client certificate to show to Providers.
+	ProviderCertificate func() (*tls.Certificate, error)
+	// Now is the clock by which exemptions expire. The default is time.Now.
+	Now func() time.Time
+}
+
+// Engine holds policies and context, and reviews requests against them.
+type Engine struct {
+	options   Options
+	rego      rego.Options
+	cel       func() (*cel.Environment, error)
+	providers *provider.Client
+
+	loading  sync.Mutex
+	policies atomic.Pointer[Policies]
+
+	updating sync.Mutex
+	context  atomic.Pointer[contextSnapshot]
+}
+
+// contextSnapshot is what the engine knows of the cluster at one moment.
+type contextSnapshot struct {
+	inventory inventory.Snapshot
+	pending   []schema.GroupVersionKind
+}
+
+// New returns an Engine with no policies. Its reviews fail until the first load.
+func New(options Options) *Engine {
+	if options.Timeout <= 0 {
+		options.Timeout = defaultTimeout
+	}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	e := &Engine{
+		options:   options,
+		cel:       sync.OnceValues(cel.NewEnvironment),
+		providers: provider.New(options.ProviderCacheTTL, options.ProviderCertificate),
+		rego: rego.Options{
+			Functions:        slices.Concat(k8sfn.Functions(), workload.Functions()),
+			DisabledBuiltins: slices.Clone(options.DisabledBuiltins),
+			AllowNetwork:     options.AllowNetwork,
+			DisableInventory: options.DisableInventory,
+		},
+	}
+	if !options.DisableExternalData {
+		e.rego.Functions = append(e.rego.Functions, e.providers.Function())
+	}
+	e.context.Store(&contextSnapshot{})
+	return e
+}
+
+// Policies returns the policies in force, or nil before the first load. The
+// pointer changes with each load that changes a policy.
+func (e *Engine) Policies() *Policies { return e.policies.Load() }
+
+// UpdateInventory removes objects from data.inventory, and then stores others.
+// Namespaces stored here also serve namespace selectors. One call with many
+// changes is much cheaper than many calls.
+func (e *Engine) UpdateInventory(put []*Object, remove []Ref) {
+	changes := make([]inventory.Change, 0, len(put)+len(remove))
+	for _, ref := range remove {
+		changes = append(changes, inventory.Change{Key: inventory.Key(ref)})
+	}
+	for _, object := range put {
+		changes = append(changes, inventory.Change{Key: inventory.Key(object.Ref()), Object: object.value})
+	}
+	e.updateContext(func(c *contextSnapshot) { c.inventory = c.inventory.Apply(changes) })
+}
+
+// SetPending names the kinds that belong in the inventory but are not complete
+// there yet. Until they are, a constraint that requires one reports a fault
+// instead of deciding on partial context.
+func (e *Engine) SetPending(kinds []schema.GroupVersionKind) {
+	e.updateContext(func(c *contextSnapshot) { c.pending = slices.Clone(kinds) })
+}
+
+func (e *Engine) updateContext(change func(*contextSnapshot)) {
+	e.updating.Lock()
+	defer e.updating.Unlock()
+	next := *e.context.Load()
+	change(&next)
+	e.context.Store(&next)
+}

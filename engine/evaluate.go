@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
+)
+
+// firstTurn is how long a constraint may run before the others get their turn.
+const firstTurn = 50 * time.Millisecond
+
+// task is one constraint's evaluation of one subject.
+type task struct {
+	constraint *Constraint
+	subject    *subject
+	// blocked is why the task cannot be evaluated.
+	blocked error
+
+	rego []rego.Violation
+	cel  []cel.Violation
+	err  error
+}
+
+// run evaluates tasks, among which those of one constraint are adjacent.
+//
+// Constraints run one after another. Against a deadline, one that runs away must
+// not use up the time of the rest: so each gets a short turn, and those that
+// outlast it start again side by side, each with all the time that is left.
+func (r *review) run(ctx context.Context, tasks []task) {
+	end, hurried := ctx.Deadline()
+	evaluated := make([]Evaluation, 0, len(tasks))
+	var slow []func()
+	for now := time.Now(); len(tasks) > 0; {
+		c, n := tasks[0].constraint, 1
+		for n < len(tasks) && tasks[n].constraint == c {
+			n++
+		}
+		own := tasks[:n]
+		evaluated = append(evaluated, Evaluation{Constraint: c})
+		spent := &evaluated[len(evaluated)-1].Duration
+		turn := r.settings.Timeout
+		if hurried {
+			turn = min(turn, firstTurn, end.Sub(now)/time.Duration(2*len(tasks)))
+		}
+		tasks = tasks[n:]
+		if (hurried && c.callsOut) || (!r.evaluate(ctx, own, now.Add(turn)) && hurried) {
+			slow = append(slow, func() {
+				start := time.Now()
+				r.evaluate(ctx, own, r.deadline(ctx))
+				*spent += time.Since(start)
+			})
+		}
+		*spent = time.Since(now)
+		now = now.Add(*spent)
+	}
+	if len(slow) > 0 {
+		var group sync.WaitGroup
+		for _, again := range slow {
+			group.Go(again)
+		}
+		group.Wait()
+	}
+	r.result.Evaluated = evaluated
+}
+
+// deadline returns when an evaluation that starts now must end.
+func (r *review) deadline(ctx context.Context) time.Time {
+	deadline := time.Now().Add(r.settings.Timeout)
+	if end, ok := ctx.Deadline(); ok && end.Before(deadline) {
+		return end
+	}
+	return deadline
+}
+
+// evaluate runs the tasks of one constraint, and reports whether it was in time.
+func (r *review) evaluate(ctx context.Context, tasks []task, deadline time.Time) bool {
+	var late error
+	for i := range tasks {
+		t := &tasks[i]
+		if t.blocked != nil || t.subject.underivable != nil {
+			continue
+		}
+		if t.rego, t.cel, t.err = nil, nil, late; late == nil {
+			r.evaluateOne(ctx, t, deadline)
+		}
+		if errors.Is(t.err, context.DeadlineExceeded) {
+			late = t.err
+		}
+	}
+	return late == nil
+}
+
+func (r *review) evaluateOne(ctx context.Context, t *task, deadline time.Time) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.err = fmt.Errorf("template %s failed with an internal error: %v", t.constraint.Template.Name, cause)
+		}
+	}()
+	if t.constraint.cel != nil {
+		t.cel, t.err = t.constraint.cel.Eval(ctx, t.subject.cel, deadline)
+	} else {
+		t.rego, t.err = t.constraint.rego.Eval(ctx, r.regoInput(t.subject, deadline))
+	}
+}
+
+func (r *review) regoInput(s *subject, deadline time.Time) rego.Input {
+	return rego.Input{Review: s.input, Inventory: r.context.inventory.Value(), Deadline: deadline}
+}

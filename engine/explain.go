@@ -1,0 +1,71 @@
+package engine
+
+import "context"
+
+// Explanation says how a review came to its result.
+type Explanation struct {
+	// Steps has an entry for each constraint and each object that it could see.
+	Steps []Step
+	// Implied holds the objects that the reviewed one leads to. For a Pod, that
+	// is the Pod itself with its defaults.
+	Implied []Implied
+}
+
+// Step is what became of one constraint and one object.
+type Step struct {
+	Constraint *Constraint
+	// Subject is the Label of an implied object, or empty for the applied one.
+	Subject string
+	Matched bool
+	// Reason is the criterion of spec.match that missed, or what else kept the
+	// constraint from applying.
+	Reason string
+	// Trace and Prints are those of the Rego, if ReviewOptions asked for a trace.
+	Trace, Prints string
+}
+
+// Implied is an object that another one will create.
+type Implied struct {
+	Label string
+	// Field is where in the applied object it is defined.
+	Field   string
+	Object  *Object
+	Origins []Origin
+}
+
+// Origin says where a setting of an implied Pod comes from.
+type Origin struct {
+	// Container is empty for a setting of the whole Pod.
+	Container string
+	// What is "limit", "request", "toleration" or "env".
+	What         string
+	Name, Source string
+}
+
+func (x *Explanation) addSubjects(subjects []*subject) {
+	for _, s := range subjects {
+		switch {
+		case s.implied != nil:
+			implied := Implied{Label: s.implied.Label, Field: s.locate(nil).String(), Object: &Object{s.implied.Object}}
+			for _, origin := range s.implied.Origins() {
+				implied.Origins = append(implied.Origins, Origin(origin))
+			}
+			x.Implied = append(x.Implied, implied)
+		case s.child != nil && s.underivable == nil:
+			x.Implied = append(x.Implied, Implied{Label: s.label, Field: s.locate(nil).String(), Object: &Object{s.child.Object}})
+		}
+	}
+}
+
+// explain records what became of a constraint and a subject. An empty miss is a match.
+func (r *review) explain(ctx context.Context, c *Constraint, s *subject, miss string) {
+	if s.underivable != nil {
+		return
+	}
+	step := Step{Constraint: c, Subject: s.label, Matched: miss == "", Reason: miss}
+	if step.Matched && r.options.Trace && c.rego != nil {
+		// An error here is the evaluation's too, which reports it.
+		step.Trace, step.Prints, _ = c.rego.Trace(ctx, r.regoInput(s, r.deadline(ctx)))
+	}
+	r.result.Explanation.Steps = append(r.result.Explanation.Steps, step)
+}

@@ -1,0 +1,63 @@
+package cel
+
+import (
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// Input is one request as CEL sees it, shared by all constraints.
+type Input struct {
+	object, oldObject, anyObject, request, namespace ref.Val
+}
+
+// NewInput takes a review in the shape of Rego's input.review.
+func NewInput(review value.Value) *Input {
+	in := &Input{
+		object:    wrap(review.Field("object")),
+		oldObject: wrap(review.Field("oldObject")),
+		request:   wrap(request(review)),
+		namespace: types.NullValue,
+	}
+	in.anyObject = in.object
+	if review.Field("operation").Str() == "DELETE" {
+		in.object, in.anyObject = types.NullValue, in.oldObject
+	}
+	if namespace := review.Field("namespaceObject"); namespace.Len() > 0 {
+		in.namespace = wrap(namespace)
+	}
+	return in
+}
+
+// request returns the variable of that name. As in the API server, dryRun and the
+// fields about the original request are there even if the review left them out.
+func request(review value.Value) value.Value {
+	or := func(key string, fallback value.Value) value.Member {
+		if v := review.Field(key); v.Defined() {
+			return value.Pair(key, v)
+		}
+		return value.Pair(key, fallback)
+	}
+	all := []value.Member{
+		or("dryRun", value.NewBool(false)),
+		or("kind", value.Value{}),
+		or("name", value.Value{}),
+		or("namespace", value.Value{}),
+		or("operation", value.Value{}),
+		or("options", value.Value{}),
+		or("requestKind", review.Field("kind")),
+		or("requestResource", review.Field("resource")),
+		or("requestSubResource", review.Field("subResource")),
+		or("resource", value.Value{}),
+		or("subResource", value.Value{}),
+		or("userInfo", value.Value{}),
+	}
+	present := all[:0]
+	for _, m := range all {
+		if m.Value.Defined() {
+			present = append(present, m)
+		}
+	}
+	return value.NewObject(present...)
+}

@@ -1,0 +1,134 @@
+package cel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// Policy is a template bound to one constraint.
+type Policy struct {
+	template   *Template
+	constraint ref.Val
+	// constants holds, by slot, the variables that no request can change.
+	constants []ref.Val
+}
+
+// Violation is a validation that did not hold.
+type Violation struct {
+	Message string
+	// Failed says that the message is an error, not the template's verdict.
+	Failed bool
+}
+
+// Bind computes what depends on the constraint alone.
+func (t *Template) Bind(constraint value.Value) *Policy {
+	p := &Policy{template: t, constraint: wrap(constraint), constants: make([]ref.Val, len(t.variables))}
+	p.constants[paramsSlot] = wrap(constraint.At("spec", "parameters"))
+	a := p.activate(context.Background(), &Input{}, time.Time{})
+	// What cannot be computed here is left to each request, which reports why.
+	_ = guard(func() {
+		for slot, v := range t.variables {
+			if v.constant && !types.IsError(a.variable(slot)) {
+				p.constants[slot] = a.values[slot]
+			}
+		}
+	})
+	return p
+}
+
+func (p *Policy) activate(ctx context.Context, in *Input, deadline time.Time) *activation {
+	a := &activation{policy: p, input: in, values: slices.Clone(p.constants), meter: meter{ctx: ctx, deadline: deadline}}
+	a.values[anyObjectSlot] = in.anyObject
+	a.frame.Activation = a
+	return a
+}
+
+func guard(f func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case stop:
+			err = r.err
+		default:
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	f()
+	return nil
+}
+
+// Eval reviews one request. It fails only when ctx ends or the deadline passes:
+// every other error is a violation, or nothing, as the failure policy says.
+func (p *Policy) Eval(ctx context.Context, in *Input, deadline time.Time) ([]Violation, error) {
+	a := p.activate(ctx, in, deadline)
+	var violations []Violation
+	err := guard(func() { violations = a.violations() })
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return nil, err
+	}
+	if err != nil {
+		violations = []Violation{failure(err)}
+	}
+	if p.template.ignoreFailures {
+		violations = slices.DeleteFunc(violations, func(v Violation) bool { return v.Failed })
+	}
+	return violations, nil
+}
+
+func failure(err error) Violation { return Violation{Message: err.Error(), Failed: true} }
+
+func (a *activation) test(code *expression) (bool, error) {
+	result := a.run(code)
+	if types.IsError(result) {
+		return false, fmt.Errorf("expression '%s' resulted in error: %v", code.text, result)
+	}
+	return result == types.True, nil
+}
+
+func (a *activation) violations() []Violation {
+	var errs []error
+	for _, condition := range a.policy.template.conditions {
+		holds, err := a.test(condition)
+		if err != nil {
+			errs = append(errs, err)
+		} else if !holds {
+			return nil
+		}
+	}
+	if len(errs) > 0 {
+		return []Violation{failure(utilerrors.NewAggregate(errs))}
+	}
+	var violations []Violation
+	for _, v := range a.policy.template.validations {
+		holds, err := a.test(v.check)
+		if err != nil {
+			violations = append(violations, failure(err))
+		} else if !holds {
+			violations = append(violations, Violation{Message: a.message(v)})
+		}
+	}
+	return violations
+}
+
+func (a *activation) message(v validation) string {
+	if v.message == nil {
+		return v.fallback
+	}
+	result, _ := a.run(v.message).(types.String)
+	text := strings.TrimSpace(string(result))
+	if text == "" || len(text) > celconfig.MaxEvaluatedMessageExpressionSizeBytes || strings.Contains(text, "\n") {
+		return v.fallback
+	}
+	return text
+}

@@ -1,0 +1,140 @@
+package cel
+
+import (
+	"reflect"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// adapter passes CEL's own values through, ahead of the environment's chain of adapters.
+type adapter struct{ rest types.Adapter }
+
+func (a adapter) NativeToValue(x any) ref.Val {
+	if v, ok := x.(ref.Val); ok {
+		return v
+	}
+	return a.rest.NativeToValue(x)
+}
+
+// wrap shows a value to CEL without copying it. Undefined is null.
+func wrap(v value.Value) ref.Val {
+	switch v.Kind() {
+	case value.Bool:
+		return types.Bool(v.IsTrue())
+	case value.Number:
+		if n, ok := v.Int(); ok {
+			return types.Int(n)
+		}
+		f, _ := v.Float()
+		return types.Double(f)
+	case value.String:
+		return types.String(v.Str())
+	case value.Array:
+		return &list{v}
+	case value.Object:
+		return &object{v}
+	default:
+		return types.NullValue
+	}
+}
+
+// native gives the operations that are too rare to do in place to cel-go's own values.
+func native(v value.Value) ref.Val { return types.DefaultTypeAdapter.NativeToValue(v.Native()) }
+
+type object struct{ v value.Value }
+
+func (o *object) Type() ref.Type                              { return types.MapType }
+func (o *object) Value() any                                  { return o.v.Native() }
+func (o *object) Size() ref.Val                               { return types.Int(o.v.Len()) }
+func (o *object) IsZeroValue() bool                           { return o.v.Len() == 0 }
+func (o *object) ConvertToNative(t reflect.Type) (any, error) { return native(o.v).ConvertToNative(t) }
+func (o *object) ConvertToType(t ref.Type) ref.Val            { return native(o.v).ConvertToType(t) }
+
+func (o *object) Find(key ref.Val) (ref.Val, bool) {
+	if name, ok := key.(types.String); ok {
+		if field := o.v.Field(string(name)); field.Defined() {
+			return wrap(field), true
+		}
+	}
+	return nil, false
+}
+
+func (o *object) Contains(key ref.Val) ref.Val {
+	name, ok := key.(types.String)
+	return types.Bool(ok && o.v.Field(string(name)).Defined())
+}
+
+func (o *object) Get(key ref.Val) ref.Val {
+	if field, ok := o.Find(key); ok {
+		return field
+	}
+	return types.ValOrErr(key, "no such key: %v", key)
+}
+
+func (o *object) Equal(other ref.Val) ref.Val {
+	switch other := other.(type) {
+	case *object:
+		return types.Bool(value.Equal(o.v, other.v))
+	case traits.Mapper:
+		return other.Equal(o)
+	}
+	return types.False
+}
+
+func (o *object) Iterator() traits.Iterator {
+	keys := make([]ref.Val, o.v.Len())
+	for i, m := range o.v.Members() {
+		keys[i] = wrap(m.Key)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, keys).Iterator()
+}
+
+type list struct{ v value.Value }
+
+func (l *list) Type() ref.Type                              { return types.ListType }
+func (l *list) Value() any                                  { return l.v.Native() }
+func (l *list) Size() ref.Val                               { return types.Int(l.v.Len()) }
+func (l *list) IsZeroValue() bool                           { return l.v.Len() == 0 }
+func (l *list) ConvertToNative(t reflect.Type) (any, error) { return native(l.v).ConvertToNative(t) }
+func (l *list) ConvertToType(t ref.Type) ref.Val            { return native(l.v).ConvertToType(t) }
+func (l *list) Add(other ref.Val) ref.Val                   { return l.elements().Add(other) }
+func (l *list) Iterator() traits.Iterator                   { return l.elements().Iterator() }
+
+func (l *list) elements() traits.Lister {
+	elems := make([]ref.Val, l.v.Len())
+	for i, elem := range l.v.Elems() {
+		elems[i] = wrap(elem)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, elems)
+}
+
+func (l *list) Get(index ref.Val) ref.Val {
+	if i, ok := index.(types.Int); ok && i >= 0 && int64(i) < int64(l.v.Len()) {
+		return wrap(l.v.Index(int(i)))
+	}
+	return l.elements().Get(index)
+}
+
+func (l *list) Contains(want ref.Val) ref.Val {
+	text, ok := want.(types.String)
+	if !ok {
+		return l.elements().Contains(want)
+	}
+	for _, elem := range l.v.Elems() {
+		if value.Equal(elem, value.NewString(string(text))) {
+			return types.True
+		}
+	}
+	return types.False
+}
+
+func (l *list) Equal(other ref.Val) ref.Val {
+	if other, ok := other.(*list); ok {
+		return types.Bool(value.Equal(l.v, other.v))
+	}
+	return l.elements().Equal(other)
+}

@@ -1,0 +1,235 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wicket-policy/wicket/engine/internal/expansion"
+	"github.com/wicket-policy/wicket/engine/internal/provider"
+)
+
+// Load replaces all policies: ConstraintTemplates, constraints, Exemptions,
+// ExpansionTemplates, Providers, SyncSets and the Config, in any order. Of two
+// with the same kind and name the later counts. Templates that have not changed
+// since the last load are not compiled again.
+//
+// If any object is refused nothing changes, and the error joins a *LoadError for each.
+func (e *Engine) Load(ctx context.Context, objects ...*Object) error {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	l := e.newLoader()
+	next := l.load(ctx, objects)
+	errs := []error{ctx.Err()}
+	for _, err := range l.errs {
+		// A constraint whose template is refused has no fault of its own.
+		if missing, ok := errors.AsType[missingTemplateError](err); !ok || !l.refused[templateKey(missing.kind)] {
+			errs = append(errs, err)
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	e.publish(next)
+	return nil
+}
+
+// LoadEach is Load for policies that have different owners: one that is refused
+// stays at its last good version, if it had one, and the others load.
+func (e *Engine) LoadEach(ctx context.Context, objects ...*Object) []*LoadError {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	l := e.newLoader()
+	e.publish(l.load(ctx, objects))
+	return l.errs
+}
+
+// Validate returns the *LoadError, if any, that an object would get if it were
+// loaded with the policies in force.
+func (e *Engine) Validate(ctx context.Context, object *Object) error {
+	l := e.newLoader()
+	maps.Copy(l.loaded, l.previous)
+	p, err := l.one(ctx, object)
+	if err == nil && p.expansion != nil {
+		l.loaded[keyOf(object)] = p
+		_, cycles := l.expansions()
+		err = cycles[object.Ref().Name]
+	}
+	if err != nil {
+		return loadError(object, err)
+	}
+	return nil
+}
+
+func (e *Engine) publish(next *Policies) {
+	same := func(a, b policy) bool { return a.object.UID() == b.object.UID() && sameMeaning(a.object, b.object) }
+	if live := e.policies.Load(); live != nil && maps.EqualFunc(live.loaded, next.loaded, same) {
+		return
+	}
+	var providers []*provider.Provider
+	for _, p := range next.loaded {
+		if p.provider != nil {
+			providers = append(providers, p.provider)
+		}
+	}
+	e.providers.Set(providers)
+	e.policies.Store(next)
+}
+
+// loader builds the next snapshot from objects and the snapshot in force.
+type loader struct {
+	engine           *Engine
+	previous, loaded map[policyKey]policy
+	refused          map[policyKey]bool
+	errs             []*LoadError
+}
+
+func (e *Engine) newLoader() *loader {
+	l := &loader{engine: e, loaded: map[policyKey]policy{}, refused: map[policyKey]bool{}}
+	if live := e.policies.Load(); live != nil {
+		l.previous = live.loaded
+	}
+	return l
+}
+
+func (l *loader) load(ctx context.Context, objects []*Object) *Policies {
+	latest := make(map[policyKey]*Object, len(objects))
+	for _, object := range objects {
+		latest[keyOf(object)] = object
+	}
+	var templates, rest []*Object
+	for _, object := range objects {
+		key := keyOf(object)
+		if latest[key] != object {
+			continue
+		}
+		delete(latest, key)
+		if key.class == templatePolicy {
+			templates = append(templates, object)
+		} else {
+			rest = append(rest, object)
+		}
+	}
+	l.each(ctx, templates)
+	l.each(ctx, rest)
+	expansions, cycles := l.expansions()
+	for _, object := range rest {
+		if key := keyOf(object); key.class == expansionPolicy && cycles[key.name] != nil {
+			l.errs = append(l.errs, loadError(object, cycles[key.name]))
+		}
+	}
+	if l.engine.options.DisableExpansion {
+		expansions = nil
+	}
+	return newPolicies(l.loaded, expansions)
+}
+
+// each loads objects that do not depend on each other, on all cores.
+func (l *loader) each(ctx context.Context, objects []*Object) {
+	policies, errs := make([]policy, len(objects)), make([]error, len(objects))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, object := range objects {
+		group.Go(func() error {
+			policies[i], errs[i] = l.one(ctx, object)
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+	for i, object := range objects {
+		key := keyOf(object)
+		if errs[i] == nil {
+			l.loaded[key] = policies[i]
+			continue
+		}
+		l.errs, l.refused[key] = append(l.errs, loadError(object, errs[i])), true
+		if last, ok := l.lastGood(key); ok {
+			l.loaded[key] = last
+		}
+	}
+}
+
+type missingTemplateError struct{ kind string }
+
+func (e missingTemplateError) Error() string {
+	return fmt.Sprintf("missing ConstraintTemplate: template %q not found", templateKey(e.kind).name)
+}
+
+func (l *loader) one(ctx context.Context, object *Object) (p policy, err error) {
+	// A policy that crashes a compiler must not take the loaded ones with it.
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	key := keyOf(object)
+	if key.class != notPolicy && object.value.At("metadata", "name").Str() == "" {
+		return p, errors.New("metadata.name is missing")
+	}
+	previous := l.previous[key]
+	p.object = object
+	switch key.class {
+	case templatePolicy:
+		p.template, err = l.engine.loadTemplate(ctx, object, previous.template)
+	case constraintPolicy:
+		t := l.loaded[templateKey(key.kind)].template
+		if t == nil {
+			return p, missingTemplateError{key.kind}
+		}
+		p.constraint, err = loadConstraint(object, t, previous.constraint)
+	case exemptionPolicy:
+		p.exemption, err = loadExemption(object)
+	case expansionPolicy:
+		p.expansion, err = expansion.Parse(object.value)
+	case providerPolicy:
+		if previous.provider != nil && sameMeaning(previous.object, object) {
+			p.provider = previous.provider
+		} else {
+			p.provider, err = provider.Parse(object.value)
+		}
+	case configPolicy:
+		p.config, err = loadConfig(object)
+	case notPolicy:
+		err = fmt.Errorf("%s of %s is not a kind of policy", key.kind, object.Ref().APIVersion)
+	}
+	return p, err
+}
+
+// lastGood returns the version of a refused policy that stays in force.
+func (l *loader) lastGood(key policyKey) (policy, bool) {
+	last, ok := l.previous[key]
+	if last.constraint == nil {
+		return last, ok
+	}
+	t := l.loaded[templateKey(key.kind)].template
+	if t == nil {
+		return last, false
+	}
+	if t == last.constraint.Template {
+		return last, true
+	}
+	// A template whose new schema refuses a constraint must not switch it off.
+	var err error
+	last.constraint, err = bindConstraint(last.object, last.constraint.Object.value.Field("spec"), t)
+	return last, err == nil
+}
+
+// expansions returns nil if there is no ExpansionTemplate, and the errors of those in cycles.
+func (l *loader) expansions() (*expansion.Set, map[string]error) {
+	var templates []*expansion.Template
+	for _, key := range slices.SortedFunc(maps.Keys(l.loaded), func(a, b policyKey) int { return cmp.Compare(a.name, b.name) }) {
+		if t := l.loaded[key].expansion; t != nil {
+			templates = append(templates, t)
+		}
+	}
+	if len(templates) == 0 {
+		return nil, nil
+	}
+	return expansion.NewSet(templates)
+}

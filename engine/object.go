@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// Object is a parsed Kubernetes object: a policy, a piece of context, or the
+// subject of a review. It never changes.
+type Object struct{ value value.Value }
+
+// Ref names an object.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	// Name is the generateName of an object that has no name yet.
+	Name string `json:"name"`
+}
+
+// String returns the kind and name, as in "Deployment shop/cart".
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// ParseObject reads one object from JSON. It keeps a copy of data.
+func ParseObject(data []byte) (*Object, error) {
+	v, err := value.ParseJSON(string(data))
+	if err != nil {
+		return nil, err
+	}
+	return newObject(v, "apiVersion", "kind")
+}
+
+func newObject(v value.Value, required ...string) (*Object, error) {
+	if v.Kind() != value.Object {
+		return nil, fmt.Errorf("got %v, want an object", v.Kind())
+	}
+	for _, field := range required {
+		if v.Field(field).Str() == "" {
+			return nil, fmt.Errorf("%s is missing or not a string", field)
+		}
+	}
+	return &Object{v}, nil
+}
+
+// ParseYAML reads the objects in a stream of YAML or JSON documents.
+func ParseYAML(data []byte) ([]*Object, error) {
+	var objects []*Object
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for n := 1; ; n++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return objects, nil
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSON(document)
+		}
+		if err == nil && string(document) != "null" {
+			var object *Object
+			object, err = ParseObject(document)
+			objects = append(objects, object)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %w", n, err)
+		}
+	}
+}
+
+// Ref returns the object's kind and name.
+func (o *Object) Ref() Ref {
+	meta := o.value.Field("metadata")
+	return Ref{
+		APIVersion: o.value.Field("apiVersion").Str(),
+		Kind:       o.value.Field("kind").Str(),
+		Namespace:  meta.Field("namespace").Str(),
+		Name:       cmp.Or(meta.Field("name").Str(), meta.Field("generateName").Str()),
+	}
+}
+
+// UID returns metadata.uid.
+func (o *Object) UID() string { return o.value.At("metadata", "uid").Str() }
+
+// Annotation returns the value of an annotation, or "".
+func (o *Object) Annotation(key string) string { return o.annotations().Field(key).Str() }
+
+// Metadata decodes the object's metadata, without managedFields.
+func (o *Object) Metadata() (metav1.ObjectMeta, error) {
+	var meta metav1.ObjectMeta
+	err := o.value.Field("metadata").With("managedFields", value.Value{}).Decode(&meta)
+	return meta, err
+}
+
+// Decode fills a typed or unstructured value from the object.
+func (o *Object) Decode(into any) error { return o.value.Decode(into) }
+
+// MarshalJSON returns the object with its keys in order.
+func (o *Object) MarshalJSON() ([]byte, error) { return o.value.MarshalJSON() }
+
+// IsPolicy reports whether the object is of a kind that Load takes.
+func (o *Object) IsPolicy() bool { return policyKindOf(o) != notPolicy }
+
+func (o *Object) annotations() value.Value { return o.value.At("metadata", "annotations") }
+
+func (o *Object) gvk() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(o.value.Field("apiVersion").Str(), o.value.Field("kind").Str())
+}

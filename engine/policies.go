@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine/internal/expansion"
+	"github.com/wicket-policy/wicket/engine/internal/match"
+	"github.com/wicket-policy/wicket/engine/internal/workload"
+)
+
+// Policies is the set of policies from one load. It never changes.
+type Policies struct {
+	loaded      map[policyKey]policy
+	templates   []*Template
+	constraints []*Constraint
+	exemptions  []*Exemption
+	expansions  *expansion.Set
+	config      config
+
+	// byKind holds the constraints that can match each kind that some constraint
+	// names. Under match.AnyName are those for all other kinds.
+	byKind map[string][]*Constraint
+	// workloads says whether any constraint needs implied Pods.
+	workloads bool
+}
+
+func newPolicies(loaded map[policyKey]policy, expansions *expansion.Set) *Policies {
+	p := &Policies{loaded: loaded, expansions: expansions, byKind: map[string][]*Constraint{}}
+	for _, entry := range loaded {
+		switch {
+		case entry.template != nil:
+			p.templates = append(p.templates, entry.template)
+		case entry.constraint != nil:
+			p.constraints = append(p.constraints, entry.constraint)
+		case entry.exemption != nil:
+			p.exemptions = append(p.exemptions, entry.exemption)
+		case entry.config != nil:
+			p.config.sync = append(p.config.sync, entry.config.sync...)
+			p.config.exclusions = append(p.config.exclusions, entry.config.exclusions...)
+		}
+	}
+	slices.SortFunc(p.templates, func(a, b *Template) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(p.constraints, compareConstraints)
+	slices.SortFunc(p.exemptions, func(a, b *Exemption) int { return cmp.Compare(a.Name, b.Name) })
+	p.index()
+	return p
+}
+
+func (p *Policies) index() {
+	for _, c := range p.constraints {
+		p.workloads = p.workloads || c.Workloads
+		for _, gk := range c.matcher.Kinds() {
+			p.byKind[gk.Kind] = append(p.byKind[gk.Kind], c)
+		}
+	}
+	anyKind := p.byKind[match.AnyName]
+	for kind, named := range p.byKind {
+		all := slices.Concat(named, anyKind)
+		slices.SortFunc(all, compareConstraints)
+		p.byKind[kind] = slices.Compact(all)
+	}
+}
+
+// candidates returns the constraints that can match an object of a kind.
+func (p *Policies) candidates(kind string) []*Constraint {
+	if named, ok := p.byKind[kind]; ok {
+		return named
+	}
+	return p.byKind[match.AnyName]
+}
+
+// Templates returns the templates, sorted by name.
+func (p *Policies) Templates() []*Template { return slices.Clone(p.templates) }
+
+// Constraints returns the constraints, sorted by kind and name.
+func (p *Policies) Constraints() []*Constraint { return slices.Clone(p.constraints) }
+
+// Exemptions returns the exemptions, expired ones included, sorted by name.
+func (p *Policies) Exemptions() []*Exemption { return slices.Clone(p.exemptions) }
+
+// Context returns the kinds that belong in the inventory: those that the Config
+// and SyncSets list, and those that the constraints' templates require. Some may
+// not exist in a given cluster.
+func (p *Policies) Context() []schema.GroupVersionKind {
+	kinds := slices.Clone(p.config.sync)
+	for _, c := range p.constraints {
+		kinds = append(kinds, c.requires...)
+	}
+	return sortedSet(kinds)
+}
+
+// Synced returns the part of Context that the Config and SyncSets ask for by name.
+func (p *Policies) Synced() []schema.GroupVersionKind { return sortedSet(slices.Clone(p.config.sync)) }
+
+// Config returns the Config, or nil.
+func (p *Policies) Config() *Object {
+	return p.loaded[policyKey{class: configPolicy, kind: "Config", name: "config"}].object
+}
+
+// Kinds returns the kinds on which a review at a point can find something,
+// including those that only imply or expand to a matched kind. A group or a kind
+// may be "*".
+func (p *Policies) Kinds(point Point) []schema.GroupKind {
+	var kinds []schema.GroupKind
+	workloads := false
+	for _, c := range p.constraints {
+		if len(c.actions[point]) > 0 {
+			kinds, workloads = append(kinds, c.matcher.Kinds()...), workloads || c.Workloads
+		}
+	}
+	if workloads {
+		kinds = append(kinds, workload.Kinds()...)
+	}
+	if len(kinds) > 0 && p.expansions != nil {
+		kinds = append(kinds, p.expansions.Parents()...)
+	}
+	return sortedSet(kinds)
+}
+
+// Excludes reports whether the Config keeps a namespace from a process: "webhook",
+// "audit" or "sync". Review asks this itself.
+func (p *Policies) Excludes(process, namespace string) bool {
+	return slices.ContainsFunc(p.config.exclusions, func(x exclusion) bool { return x.excludes(process, namespace) })
+}
+
+func sortedSet[T interface {
+	comparable
+	fmt.Stringer
+}](items []T) []T {
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.Compact(items)
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/match"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+const noPolicies = "no policies have been loaded"
+
+// ReviewOptions say how to review a request. The zero value reviews it as a webhook does.
+type ReviewOptions struct {
+	Point Point
+	// Namespace is the request's Namespace. By default it comes from the inventory.
+	Namespace *Object
+	// Only, if set, limits the review to the constraints that it accepts.
+	Only func(*Constraint) bool
+	// Explain asks for Result.Explanation. Trace does too, and adds Rego traces to it.
+	Explain, Trace bool
+}
+
+// review is one call of Review, with the snapshots that it reads throughout.
+type review struct {
+	settings  *Options
+	policies  *Policies
+	context   *contextSnapshot
+	options   ReviewOptions
+	namespace value.Value
+	result    *Result
+}
+
+// Review decides a request. Violations are findings, and so is the fault of a
+// single constraint; an error means that no decision was reached.
+//
+// When ctx has a deadline, the constraints that are still running then are
+// reported as timed out, and all others still decide.
+func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOptions) (*Result, error) {
+	r := review{settings: &e.options, policies: e.policies.Load(), context: e.context.Load(), options: options, result: &Result{}}
+	switch {
+	case r.policies == nil:
+		return nil, errors.New(noPolicies)
+	case request == nil || !request.review.Defined():
+		return nil, errors.New("the request must come from ParseAdmissionReview, NewRequest or ObjectRequest")
+	case options.Point >= pointCount:
+		return nil, fmt.Errorf("unknown enforcement point %d", options.Point)
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	}
+	if options.Explain || options.Trace {
+		r.result.Explanation = &Explanation{}
+	}
+	if r.result.Excluded = r.excluded(request); r.result.Excluded {
+		return r.result, nil
+	}
+	r.namespace = r.namespaceOf(request)
+	applied, err := r.find(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	r.exempt(applied)
+	r.ratchet(ctx, request)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
+	}
+	r.settle()
+	return r.result, nil
+}
+
+func (r *review) excluded(request *Request) bool {
+	if r.options.Point == Gator || len(r.policies.config.exclusions) == 0 {
+		return false
+	}
+	process := "webhook"
+	if r.options.Point == Audit {
+		process = "audit"
+	}
+	target := match.NewTarget(request.subject().value, request.Namespace, value.Value{}, match.Original)
+	return r.policies.Excludes(process, target.Namespace)
+}
+
+func (r *review) namespaceOf(request *Request) value.Value {
+	if r.options.Namespace != nil {
+		return r.options.Namespace.value
+	}
+	return r.storedNamespace(cmp.Or(request.Namespace, request.subject().Ref().Namespace))
+}
+
+// find fills the result with what the constraints make of a request, and returns
+// the subject for its object.
+func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
+	subjects, err := r.subjects(request)
+	if err != nil {
+		return nil, err
+	}
+	if r.result.Explanation != nil {
+		r.result.Explanation.addSubjects(subjects)
+	}
+	var tasks []task
+	for _, s := range subjects {
+		tasks = r.appendTasks(ctx, tasks, s)
+	}
+	if len(subjects) > 1 {
+		slices.SortStableFunc(tasks, func(a, b task) int { return compareConstraints(a.constraint, b.constraint) })
+	}
+	r.run(ctx, tasks)
+	r.collect(tasks)
+	return subjects[0], nil
+}
+
+// appendTasks adds a task for each constraint that applies to a subject.
+func (r *review) appendTasks(ctx context.Context, tasks []task, s *subject) []task {
+	candidates, explain := r.policies.candidates(s.target.Kind), r.result.Explanation != nil
+	if explain {
+		candidates = r.policies.constraints
+	}
+	for _, c := range candidates {
+		if !s.visibleTo(c) || (r.options.Only != nil && !r.options.Only(c)) {
+			continue
+		}
+		miss, err := r.miss(c, s)
+		if explain {
+			r.explain(ctx, c, s, miss)
+		}
+		if miss != "" && err == nil {
+			continue
+		}
+		if c.cel != nil && s.cel == nil {
+			s.cel = cel.NewInput(s.input)
+		}
+		if tasks == nil {
+			tasks = make([]task, 0, min(len(candidates), 48))
+		}
+		tasks = append(tasks, task{constraint: c, subject: s, blocked: cmp.Or(err, r.blocker(c, s))})
+	}
+	return tasks
+}
+
+// miss returns why a constraint does not apply to a subject, or "" if it does.
+func (r *review) miss(c *Constraint, s *subject) (string, error) {
+	switch {
+	case len(c.actions[r.options.Point]) == 0:
+		return "scopedEnforcementActions", nil
+	case r.options.Point == Webhook && !c.Template.reviews(s.operation):
+		return "operations", nil
+	}
+	missed, err := c.matcher.Match(&s.target)
+	if missed != match.Matched && err == nil && s.old != nil {
+		if oldMissed, oldErr := c.matcher.Match(s.old); oldMissed == match.Matched || oldErr != nil {
+			return string(oldMissed), oldErr
+		}
+	}
+	return string(missed), err
+}
+
+// blocker returns what keeps a constraint that applies from being evaluated.
+func (r *review) blocker(c *Constraint, s *subject) error {
+	if s.underivable != nil {
+		return s.underivable.err
+	}
+	for _, kind := range r.context.pending {
+		if slices.Contains(c.requires, kind) {
+			return fmt.Errorf("template %s needs the cluster's %s objects, which have not synced yet", c.Template.Name, kind.Kind)
+		}
+	}
+	return nil
+}
+
+// exempt moves the findings that an Exemption covers out of the way.
+func (r *review) exempt(applied *subject) {
+	if len(r.policies.exemptions) == 0 || len(r.result.Findings) == 0 {
+		return
+	}
+	now := r.settings.Now()
+	r.result.Findings = slices.DeleteFunc(r.result.Findings, func(f Finding) bool {
+		for _, x := range r.policies.exemptions {
+			target := f.subject.target
+			target.Anonymous = false
+			if x.covers(&f, now, &applied.target, &target) {
+				f.Exemption = x.Name
+				r.result.Exempted = append(r.result.Exempted, f)
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// settle applies the mode, and puts the findings in their final order.
+func (r *review) settle() {
+	for _, list := range []*[]Finding{&r.result.Findings, &r.result.Exempted} {
+		findings := *list
+		for i := range findings {
+			findings[i].subject = nil
+			if r.settings.WarnOnly {
+				findings[i].soften()
+			}
+		}
+		slices.SortStableFunc(findings, compareFindings)
+		// Several implied Pods can share the field at fault.
+		*list = slices.CompactFunc(findings, func(a, b Finding) bool {
+			return a.Constraint.Workloads && compareFindings(a, b) == 0
+		})
+	}
+}

@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/expansion"
+	"github.com/wicket-policy/wicket/engine/internal/inventory"
+	"github.com/wicket-policy/wicket/engine/internal/match"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/engine/internal/workload"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// subject is one object that a review shows to constraints: the applied object,
+// a child from an ExpansionTemplate, or something that either of those implies.
+type subject struct {
+	// input is Rego's input.review, and cel the same for CEL, made on first need.
+	input value.Value
+	cel   *cel.Input
+
+	operation string
+	// A constraint applies if it matches either target. old is set on UPDATE.
+	target match.Target
+	old    *match.Target
+	// Which constraints see the subject, by their Workloads field.
+	forPlain, forWorkloads bool
+
+	label   string
+	child   *expansion.Child
+	implied *workload.Implied
+	// elsewhere marks an implied object outside the namespace of the request.
+	elsewhere bool
+	// underivable is set if the subject stands for Pods that could not be derived.
+	underivable *underivable
+}
+
+type underivable struct {
+	// reasons make constraints skip. err makes them fail.
+	reasons []string
+	err     error
+}
+
+func (s *subject) visibleTo(c *Constraint) bool {
+	if c.Workloads {
+		return s.forWorkloads
+	}
+	return s.forPlain
+}
+
+// locate maps a path in the subject to one in the applied object.
+func (s *subject) locate(path fieldpath.Path) fieldpath.Path {
+	switch {
+	case s.implied != nil && len(path) == 0:
+		path = s.implied.Field
+	case s.implied != nil:
+		path = s.implied.Locate(path)
+	}
+	if s.child != nil {
+		path = s.child.Source.Join(path)
+	}
+	return path
+}
+
+// subjects returns everything that a request puts up for review, the applied object first.
+func (r *review) subjects(request *Request) ([]*subject, error) {
+	applied := r.newSubject(request, match.Original)
+	if request.Object != nil && request.OldObject != nil && request.Operation != opDelete {
+		old := match.NewTarget(request.OldObject.value, request.Namespace, r.namespace, match.Original)
+		applied.old = &old
+	}
+	subjects := r.withImplied(applied, request)
+	if r.policies.expansions == nil {
+		return subjects, nil
+	}
+	children, err := r.policies.expansions.Expand(request.subject().value, request.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("unable to expand object: %w", err)
+	}
+	// An ExpansionTemplate for a kind that implies Pods anyway would show them twice.
+	alreadyImplied := len(subjects) > 1
+	for i := range children {
+		childRequest := derivedRequest(children[i].Object, request.Operation, value.Value{})
+		child := r.newSubject(childRequest, match.Generated)
+		child.child, child.forWorkloads = &children[i], !alreadyImplied
+		child.label = fmt.Sprintf("%s from ExpansionTemplate %s", child.target.Kind, children[i].Template)
+		subjects = append(subjects, r.withImplied(child, childRequest)...)
+	}
+	return subjects, nil
+}
+
+func (r *review) newSubject(request *Request, source match.Source) *subject {
+	namespaceObject := r.namespace
+	if !namespaceObject.Defined() || r.options.Point == Gator {
+		namespaceObject = value.NewObject()
+	}
+	return &subject{
+		input:     request.review.With("namespaceObject", namespaceObject),
+		operation: request.Operation,
+		target:    match.NewTarget(request.subject().value, request.Namespace, r.namespace, source),
+		forPlain:  true, forWorkloads: true,
+	}
+}
+
+// derivedRequest is the request for an object that another one leads to.
+func derivedRequest(object value.Value, operation string, userInfo value.Value) *Request {
+	request := ObjectRequest(&Object{object})
+	if operation == "" {
+		return request
+	}
+	request.Operation = operation
+	if operation == opDelete {
+		request.OldObject = request.Object
+	}
+	request.finish(value.Value{}.With("userInfo", userInfo))
+	return request
+}
+
+// withImplied returns a subject followed by the objects that it implies.
+func (r *review) withImplied(parent *subject, request *Request) []*subject {
+	subjects := []*subject{parent}
+	if !r.policies.workloads || !parent.forWorkloads || request.Operation == opDelete {
+		return subjects
+	}
+	expanded, err := workload.Expand(request.subject().value, request.Namespace, r.context.inventory)
+	if self := expanded.Self; self != nil {
+		defaulted := *parent
+		defaulted.input = parent.input.With("object", self.Object).With("wicket", self.Facts)
+		defaulted.implied, defaulted.forPlain, parent.forWorkloads = self, false, false
+		subjects = append(subjects, &defaulted)
+	}
+	// Whatever happens to a workload, its Pods are created anew.
+	operation := opCreate
+	if request.Operation == "" {
+		operation = ""
+	}
+	for _, implied := range expanded.Implied {
+		s := r.impliedSubject(parent, derivedRequest(implied.Object, operation, request.review.Field("userInfo")))
+		s.input, s.implied, s.label = s.input.With("wicket", implied.Facts), implied, implied.Label
+		subjects = append(subjects, s)
+	}
+	if err != nil || len(expanded.Skipped) > 0 {
+		pod := value.NewObject(value.Pair("apiVersion", value.NewString("v1")), value.Pair("kind", value.NewString("Pod"))).
+			WithAt([]string{"metadata", "namespace"}, value.NewString(request.Namespace))
+		s := r.impliedSubject(parent, derivedRequest(pod, operation, value.Value{}))
+		s.target.Anonymous, s.underivable = true, &underivable{reasons: expanded.Skipped, err: err}
+		subjects = append(subjects, s)
+	}
+	return subjects
+}
+
+func (r *review) impliedSubject(parent *subject, request *Request) *subject {
+	// An embedded manifest can name a namespace of its own.
+	scope, elsewhere := *r, request.Namespace != parent.target.Namespace
+	if elsewhere {
+		scope.namespace = r.storedNamespace(request.Namespace)
+	}
+	s := scope.newSubject(request, match.Generated)
+	s.child, s.forPlain, s.elsewhere = parent.child, false, elsewhere
+	return s
+}
+
+func (r *review) storedNamespace(name string) value.Value {
+	return r.context.inventory.Get(inventory.Key{APIVersion: "v1", Kind: "Namespace", Name: name})
+}
+
+// Expand returns the objects that the loaded ExpansionTemplates make of an object.
+func (e *Engine) Expand(object *Object) ([]*Object, error) {
+	policies := e.Policies()
+	if policies == nil {
+		return nil, errors.New(noPolicies)
+	}
+	if policies.expansions == nil {
+		return nil, nil
+	}
+	children, err := policies.expansions.Expand(object.value, object.Ref().Namespace)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*Object, len(children))
+	for i, child := range children {
+		objects[i] = &Object{child.Object}
+	}
+	return objects, nil
+}

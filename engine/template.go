@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/definition"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
+)
+
+// Template is a loaded ConstraintTemplate. Its fields are for reading only.
+type Template struct {
+	Name string
+	// Kind is the kind of the template's constraints.
+	Kind string
+	// Engine is "Rego" or "K8sNativeValidation".
+	Engine string
+	// Fallback says why the Rego runs on OPA's interpreter. It is empty when it is compiled.
+	Fallback string
+	// Operations are those that the webhook reviews. Empty means all.
+	Operations []string
+	// Requires lists the kinds that the template asks to have in the inventory.
+	Requires []schema.GroupVersionKind
+	// NeedsRequest reports that the code reads the requesting user or the old
+	// object, which an audit does not have.
+	NeedsRequest bool
+	Object       *Object
+
+	definition *definition.Definition
+	optIns     optIns
+	// One of these is set.
+	rego *rego.Template
+	cel  *cel.Template
+}
+
+// CRD returns the CustomResourceDefinition of the template's constraints.
+func (t *Template) CRD() (*apiextensionsv1.CustomResourceDefinition, error) {
+	return t.definition.CRD()
+}
+
+// Compiled returns a listing of the code as it runs. The format is for people, and may change.
+func (t *Template) Compiled() string {
+	if t.cel != nil {
+		return t.cel.String()
+	}
+	return t.rego.String()
+}
+
+// loadTemplate compiles a template, unless previous, which may be nil, has the same code.
+func (e *Engine) loadTemplate(ctx context.Context, object *Object, previous *Template) (*Template, error) {
+	if previous != nil && previous.Object == object {
+		return previous, nil
+	}
+	if previous != nil && sameMeaning(previous.Object, object) {
+		t := *previous
+		t.Object = object
+		return &t, nil
+	}
+	d, err := definition.Read(ctx, object.value)
+	if err != nil {
+		return nil, err
+	}
+	t := &Template{Name: object.Ref().Name, Kind: d.Kind, Operations: d.Operations, Object: object, definition: d}
+	if t.Requires, err = definition.Context(object.annotations()); err != nil {
+		return nil, err
+	}
+	if t.optIns, err = t.optIns.override(object); err != nil {
+		return nil, err
+	}
+	if d.Has(definition.CELEngine) && !e.options.DisableCEL {
+		return t, e.compileCEL(t)
+	}
+	return t, e.compileRego(t)
+}
+
+func (e *Engine) compileCEL(t *Template) error {
+	source, at, err := t.definition.CEL()
+	if err != nil {
+		return fieldError(at, 0, err)
+	}
+	environment, err := e.cel()
+	if err != nil {
+		return err
+	}
+	if t.cel, err = environment.Compile(source, e.options.IgnoreCELFailures); err != nil {
+		if located, ok := errors.AsType[*cel.Error](err); ok {
+			return fieldError(at.Join(located.Field), located.Line, fmt.Errorf("invalid CEL: %w", located.Err))
+		}
+		return fieldError(at, 0, err)
+	}
+	t.Engine, t.NeedsRequest = definition.CELEngine, t.cel.ReadsRequest()
+	return nil
+}
+
+func (e *Engine) compileRego(t *Template) error {
+	source, at, err := t.definition.Rego()
+	if err != nil {
+		return fieldError(at, 0, err)
+	}
+	if t.rego, err = rego.Compile(source, e.rego); err != nil {
+		located, ok := errors.AsType[*rego.Error](err)
+		switch {
+		case !ok:
+			return fieldError(at.Key("rego"), 0, err)
+		case located.Lib >= 0:
+			at = at.Key("libs").Index(located.Lib)
+		default:
+			at = at.Key("rego")
+		}
+		return fieldError(at, located.Line, errors.New("invalid Rego: "+located.Message))
+	}
+	t.Engine, t.Fallback = definition.RegoEngine, t.rego.Fallback()
+	t.NeedsRequest = t.rego.Reads("userInfo") || t.rego.Reads("oldObject")
+	return nil
+}
+
+// callsOut reports whether an evaluation can wait on the network.
+func (t *Template) callsOut() bool {
+	return t.rego != nil && slices.ContainsFunc([]string{"external_data", "http.send", "net.lookup_ip_addr"}, t.rego.Calls)
+}
+
+func (t *Template) reviews(operation string) bool {
+	return len(t.Operations) == 0 || slices.Contains(t.Operations, operation)
+}
