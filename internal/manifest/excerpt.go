@@ -1,0 +1,82 @@
+package manifest
+
+import (
+	"sort"
+	"strings"
+)
+
+// Hidden stands in an excerpt for a value that no output may show.
+const Hidden = "<hidden>"
+
+// Excerpt is the place of a field, with the line of source around it.
+type Excerpt struct {
+	Position
+	// Text is the line, shortened if it is long and with secret values hidden.
+	// It is empty when the field lies within such a value.
+	Text string
+	// Start is the offset in Text at which the field starts.
+	Start int
+}
+
+// Excerpts locates several fields as Locate does, for the price of one.
+func (d *Document) Excerpts(fields []string) []Excerpt {
+	if len(fields) == 0 {
+		return nil
+	}
+	l := d.chunk.layout()
+	excerpts := make([]Excerpt, len(fields))
+	for i, field := range fields {
+		excerpts[i] = d.chunk.excerpt(l.find(d.pathTo(field)), l.secrets())
+	}
+	return excerpts
+}
+
+// excerpt stays within the chunk, because it knows the secrets of no other.
+func (c *chunk) excerpt(offset int, secrets []secret) Excerpt {
+	const maxBefore, maxAfter = 60, 100
+	text := c.file.text
+	e := Excerpt{Position: c.file.position(offset)}
+	from := runeStart(text, max(c.start, offset-maxBefore))
+	from += strings.LastIndexByte(text[from:offset], '\n') + 1
+	to := runeStart(text, min(c.end, offset+maxAfter))
+	if end := strings.IndexByte(text[offset:to], '\n'); end >= 0 {
+		to = offset + end
+	}
+
+	secrets = secrets[sort.Search(len(secrets), func(i int) bool { return secrets[i].end > from }):]
+	for _, s := range secrets {
+		if s.start >= offset {
+			break
+		}
+		if s.end > offset {
+			return e
+		}
+	}
+	before, after := mask(text, span{from, offset}, secrets), mask(text, span{offset, to}, secrets)
+	if from > 0 && text[from-1] != '\n' {
+		before = "…" + before
+	}
+	// A comment beside a secret is often the same secret in the clear.
+	if comment := strings.Index(after, " #"); comment >= 0 && strings.Contains(before+after, Hidden) {
+		after = after[:comment]
+	} else if to < len(text) && text[to] != '\n' {
+		after += "…"
+	}
+	e.Text, e.Start = before+after, len(before)
+	return e
+}
+
+// mask returns a part of text with the secrets in it hidden.
+func mask(text string, part span, secrets []secret) string {
+	var b strings.Builder
+	for _, s := range secrets {
+		if s.start >= part.end {
+			break
+		}
+		if s.end > part.start && part.start < part.end {
+			b.WriteString(text[part.start:max(part.start, s.start)] + Hidden)
+			part.start = min(s.end, part.end)
+		}
+	}
+	return b.String() + part.of(text)
+}

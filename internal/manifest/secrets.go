@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// secret is a value that no output may show, and its place in the file.
+type secret struct {
+	span
+	value string
+}
+
+func (l *layout) findSecrets() []secret {
+	found := l.searchSecrets(0)
+	slices.SortFunc(found, func(a, b secret) int { return cmp.Compare(a.start, b.start) })
+	return found
+}
+
+func (l *layout) searchSecrets(depth int) []secret {
+	if l.outline.root == nil {
+		return []secret{{span{l.inFile(0), l.inFile(len(l.text))}, l.text}}
+	}
+	s := &secretSearch{layout: l, depth: depth, visited: map[visit]bool{}}
+	s.walk(l.outline.root, false)
+	return s.found
+}
+
+// secretSearch goes by the shape of the data and not by kind, because variables
+// are set in patches, embedded manifests and any number of custom resources.
+type secretSearch struct {
+	*layout
+	// depth counts the strings that the document is embedded in.
+	depth   int
+	visited map[visit]bool
+	found   []secret
+}
+
+// visit lets the search pass an anchored node twice at most, however many aliases it has.
+type visit struct {
+	node   *node
+	hidden bool
+}
+
+var mayEmbedSecrets = regexp.MustCompile(`(?i)(env|data|value|Properties)\\*["']?\s*:`)
+
+func (s *secretSearch) walk(n *node, hidden bool) {
+	const maxEmbedding = 4
+	if s.visited[visit{n, hidden}] {
+		return
+	}
+	s.visited[visit{n, hidden}] = true
+	switch {
+	case n.kind != scalarNode:
+		for _, e := range n.entries {
+			s.walk(e.node, hidden || holdsSecrets(n, e))
+		}
+	case n.value == "" || (!hidden && !mayEmbedSecrets.MatchString(n.value)):
+	case hidden || s.depth == maxEmbedding:
+		s.hide(n)
+	default:
+		s.walkEmbedded(n)
+	}
+}
+
+func (s *secretSearch) walkEmbedded(n *node) {
+	for _, inner := range s.embedded(n) {
+		if root := inner.outline.root; root != nil && root.kind == scalarNode {
+			// It is a script or prose, and its structure is unknown.
+			inner.outline.root = nil
+		}
+		s.found = append(s.found, inner.searchSecrets(s.depth+1)...)
+	}
+}
+
+func (s *secretSearch) hide(n *node) {
+	offsets := n.align(s.text)
+	s.found = append(s.found, secret{span{s.inFile(offsets[0]), s.inFile(offsets[len(n.value)])}, n.value})
+}
+
+func holdsSecrets(parent *node, e entry) bool {
+	switch strings.ToLower(e.key) {
+	case "value":
+		isToleration := parent.has("key") || parent.has("operator")
+		return !isToleration || parent.has("name")
+	case "data", "stringdata", "binarydata", "brokerproperties":
+		return e.node.kind == mappingNode
+	case "env":
+		// A list of names and values is searched item by item, which keeps the names in view.
+		isScalar := func(item entry) bool { return item.node.kind == scalarNode }
+		return e.node.kind == mappingNode || slices.ContainsFunc(e.node.entries, isScalar)
+	}
+	return false
+}

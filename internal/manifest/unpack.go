@@ -1,0 +1,209 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+const notAnObject = "not a Kubernetes object: it has no apiVersion and kind"
+
+// unpack adds the objects that a decoded tree holds to the part.
+func (r *reader) unpack(p *part, c *chunk, path fieldpath.Path, tree any) {
+	switch tree := tree.(type) {
+	case nil:
+	case map[string]any:
+		r.unpackMap(p, c, path, tree)
+	case []any:
+		c.share()
+		for i, item := range tree {
+			r.unpack(p, c, path.Index(i), item)
+		}
+	default:
+		p.stray(c, path, "")
+	}
+}
+
+func (r *reader) unpackMap(p *part, c *chunk, path fieldpath.Path, tree map[string]any) {
+	gvk := kindOf(tree)
+	_, hasItems := tree["items"]
+	switch {
+	case len(tree) == 0:
+	case gvk.Version == "" || gvk.Kind == "":
+		p.incomplete(c, path, tree)
+	case r.opts.Verbatim:
+		r.addObject(p, c, path, tree)
+	case hasItems && strings.HasSuffix(gvk.Kind, "List"), gvk.Group == "" && gvk.Kind == "List":
+		r.unpackList(p, c, path, tree)
+	case gvk.Group == "admission.k8s.io" && gvk.Kind == "AdmissionReview":
+		r.addReview(p, c, path, tree)
+	case isToolConfig(gvk, tree):
+		p.stray(c, path, gvk.Kind)
+	default:
+		r.addObject(p, c, path, tree)
+	}
+}
+
+func kindOf(tree map[string]any) schema.GroupVersionKind {
+	apiVersion, _ := tree["apiVersion"].(string)
+	kind, _ := tree["kind"].(string)
+	return schema.FromAPIVersionAndKind(apiVersion, kind)
+}
+
+// isToolConfig recognises the files of kustomize, kubeadm, kind and their like,
+// which have an apiVersion and a kind but are never sent to an API server.
+func isToolConfig(gvk schema.GroupVersionKind, tree map[string]any) bool {
+	if gvk.Group == "kustomize.config.k8s.io" {
+		return true
+	}
+	return tree["metadata"] == nil && tree["spec"] == nil && !scheme.Scheme.Recognizes(gvk)
+}
+
+func (r *reader) unpackList(p *part, c *chunk, path fieldpath.Path, list map[string]any) {
+	p.lists++
+	items, ok := list["items"].([]any)
+	if !ok && list["items"] != nil {
+		p.reportAt(c, path.Key("items"), "items must be a list, not "+describe(list["items"]))
+	}
+	// The API server leaves the type out of the items of a typed list.
+	if kind := strings.TrimSuffix(kindOf(list).Kind, "List"); kind != "" {
+		for _, item := range items {
+			if item, ok := item.(map[string]any); ok && item["apiVersion"] == nil && item["kind"] == nil {
+				item["apiVersion"], item["kind"] = list["apiVersion"], kind
+			}
+		}
+	}
+	r.unpack(p, c, path.Key("items"), items)
+}
+
+// stray notes a value of some other format. Whether that is a problem depends on the rest of the file.
+func (p *part) stray(c *chunk, path fieldpath.Path, kind string) {
+	const maxReported = 20
+	if p.strays >= maxReported {
+		return
+	}
+	p.strays++
+	p.strayKind = kind
+	if kind != "" {
+		p.reportAt(c, path, fmt.Sprintf("this %s configures a tool: it is not an object for the API server", kind))
+		return
+	}
+	p.reportAt(c, path, notAnObject)
+}
+
+// incomplete tells an object that lacks its apiVersion or kind from a document of another format.
+func (p *part) incomplete(c *chunk, path fieldpath.Path, tree map[string]any) {
+	metadata, _ := tree["metadata"].(map[string]any)
+	named := metadata["name"] != nil || metadata["generateName"] != nil
+	signs := 0
+	for _, sign := range []bool{named, tree["apiVersion"] != nil, tree["kind"] != nil, tree["spec"] != nil} {
+		if sign {
+			signs++
+		}
+	}
+	if signs < 2 {
+		p.stray(c, path, "")
+		return
+	}
+	field := "apiVersion"
+	if version, _ := tree[field].(string); version != "" && strings.Count(version, "/") < 2 && !strings.HasSuffix(version, "/") {
+		field = "kind"
+	}
+	switch text, isText := tree[field].(string); {
+	case text != "":
+		p.reportAt(c, path.Key(field), fmt.Sprintf("apiVersion %q is not a version or a group/version", text))
+	case isText || tree[field] == nil:
+		p.reportAt(c, path.Key(field), "the object has no "+field)
+	default:
+		p.reportAt(c, path.Key(field), field+" must be a string, not "+describe(tree[field]))
+	}
+}
+
+func (r *reader) addObject(p *part, c *chunk, path fieldpath.Path, tree map[string]any) {
+	if !r.wellTyped(p, c, path, tree) {
+		return
+	}
+	doc := &Document{File: p.file.name, Template: p.template, chunk: c, root: path}
+	if err := doc.setObject(tree); err != nil {
+		p.reportAt(c, path, err.Error())
+		return
+	}
+	p.documents = append(p.documents, doc)
+}
+
+func (r *reader) addReview(p *part, c *chunk, path fieldpath.Path, tree map[string]any) {
+	key, object := reviewedObject(tree)
+	if object == nil {
+		p.reportAt(c, path.Key("request"), "the AdmissionReview has no request.object and no request.oldObject")
+		return
+	}
+	// A review that was written by hand may leave out what the API server would fill in.
+	if request, gvk := member(tree, "request"), kindOf(object); request["kind"] == nil {
+		request["kind"] = map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}
+	}
+	doc := &Document{File: p.file.name, Template: p.template, chunk: c, root: path.Key("request", key)}
+	if !r.wellTyped(p, c, doc.root, object) {
+		return
+	}
+	if err := doc.setReview(tree); err != nil {
+		p.reportAt(c, path, err.Error())
+		return
+	}
+	p.documents = append(p.documents, doc)
+}
+
+// reviewedObject returns the object that an AdmissionReview is about, and its key in the request.
+func reviewedObject(review map[string]any) (string, map[string]any) {
+	request, _ := review["request"].(map[string]any)
+	for _, key := range []string{"object", "oldObject"} {
+		if object, ok := request[key].(map[string]any); ok {
+			return key, object
+		}
+	}
+	return "", nil
+}
+
+func (r *reader) wellTyped(p *part, c *chunk, path fieldpath.Path, object map[string]any) bool {
+	if r.opts.Untyped || r.opts.Verbatim {
+		return true
+	}
+	mismatches := r.types.check(object)
+	for _, m := range mismatches {
+		p.reportAt(c, path.Join(m.path), fmt.Sprintf("%s: %s %s", kindOf(object).Kind, m.path, m.cause))
+	}
+	return len(mismatches) == 0
+}
+
+func (d *Document) setObject(tree map[string]any) error {
+	data, err := json.Marshal(tree)
+	if err != nil {
+		return err
+	}
+	object, err := engine.ParseObject(data)
+	if err == nil {
+		d.Object = object
+	}
+	return err
+}
+
+func (d *Document) setReview(tree map[string]any) error {
+	data, err := json.Marshal(tree)
+	if err != nil {
+		return err
+	}
+	request, err := engine.ParseAdmissionReview(data)
+	if err != nil {
+		return err
+	}
+	d.review, d.request, d.Object = data, request, request.Object
+	if d.Object == nil {
+		d.Object = request.OldObject
+	}
+	return nil
+}
