@@ -1,0 +1,102 @@
+// Package filewatch notices when files change.
+//
+// It polls, because notifications miss what matters here: a swapped symlink above
+// the file, as in a mounted ConfigMap or Secret, a replaced folder, and network file systems.
+package filewatch
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// interval is the time between two looks, and so also how long files must rest before they are read.
+const interval = 250 * time.Millisecond
+
+// Watcher watches files, and folders with all that is in them.
+type Watcher struct {
+	paths []string
+	// handled is the state that was last read, whether or not its content was any good.
+	handled state
+}
+
+// New notes the present state of the paths. Call it before the first read, so that no change is missed.
+func New(paths ...string) *Watcher {
+	return &Watcher{paths: paths, handled: look(paths)}
+}
+
+// Run calls read after each change, until ctx ends, and then the function that read returns.
+// If the files changed while they were read, the result is dropped and they are read again,
+// so that a mixture of old and new files is never applied.
+func (w *Watcher) Run(ctx context.Context, read func() (apply func())) {
+	if len(w.paths) == 0 {
+		return
+	}
+	previous := w.handled
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+		now := look(w.paths)
+		if now.equal(previous) && !now.equal(w.handled) {
+			if apply := read(); look(w.paths).equal(now) {
+				w.handled = now
+				apply()
+			}
+		}
+		previous = now
+	}
+}
+
+// state holds every file that can be reached, by its path.
+type state map[string]fs.FileInfo
+
+func look(paths []string) state {
+	s := state{}
+	for _, path := range paths {
+		s.add(path, nil)
+	}
+	return s
+}
+
+// add follows symlinks. What cannot be read is left out, which shows as a change.
+func (s state) add(path string, parents []fs.FileInfo) {
+	info, err := os.Stat(path)
+	if err != nil || slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
+		return
+	}
+	if info.IsDir() || len(parents) == 0 || isManifest(path) {
+		s[path] = info
+	}
+	if !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		// The kubelet's staging folders and .git are reached, if at all, through visible symlinks.
+		if name := entry.Name(); !strings.HasPrefix(name, "..") && name != ".git" {
+			s.add(filepath.Join(path, name), append(parents, info))
+		}
+	}
+}
+
+// isManifest keeps other files in a folder, such as a log that never rests, from holding up a reload.
+func isManifest(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func (s state) equal(other state) bool {
+	return maps.EqualFunc(s, other, func(a, b fs.FileInfo) bool {
+		if a.IsDir() || b.IsDir() {
+			return a.Mode() == b.Mode()
+		}
+		return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+	})
+}

@@ -1,0 +1,27 @@
+// Package findings holds what responses, Events and metrics must agree on about a finding.
+package findings
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/wicket-policy/wicket/engine"
+)
+
+// Has reports whether the action applies. Several do when a constraint is scoped.
+func Has(f *engine.Finding, action engine.Action) bool {
+	return f.Action == action || slices.Contains(f.Actions, action)
+}
+
+// Shorten cuts text to at most limit bytes, between characters, and marks the cut.
+func Shorten(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	end := limit - len(mark)
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + mark
+}

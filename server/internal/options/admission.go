@@ -1,0 +1,59 @@
+package options
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Admission holds the webhook's limits, and what it logs about reviews.
+type Admission struct {
+	MaxRequestBytes int64
+	MaxInFlight     int64
+	// MaxThreads caps the reviews that run at once. Below 1 there is no cap.
+	MaxThreads          int
+	LogDenies, LogStats bool
+}
+
+func (a *Admission) register(fs *pflag.FlagSet) {
+	fs.Int64Var(&a.MaxRequestBytes, "max-request-bytes", 16<<20, "largest AdmissionReview; a larger one is refused")
+	fs.Int64Var(&a.MaxInFlight, "max-requests-inflight", 1024, "most requests under review at once; one more is refused")
+	fs.IntVar(&a.MaxThreads, "max-serving-threads", -1, "most reviews that run at once, while the others wait; -1 leaves it to the Go scheduler")
+	fs.BoolVar(&a.LogDenies, "log-denies", false, "log every deny, warn and dryrun finding")
+	fs.BoolVar(&a.LogStats, "log-stats-admission", false, "log the time that each constraint took on each request")
+}
+
+func (a *Admission) complete() error {
+	return cmp.Or(
+		atLeast("max-request-bytes", a.MaxRequestBytes, 1),
+		atLeast("max-requests-inflight", a.MaxInFlight, 1),
+	)
+}
+
+// Exempt names the Namespaces that may carry the admission.gatekeeper.sh/ignore label.
+type Exempt struct {
+	Namespaces, Prefixes, Suffixes []string
+}
+
+func (e *Exempt) register(fs *pflag.FlagSet) {
+	fs.StringArrayVar(&e.Namespaces, "exempt-namespace", nil, "`name` of a Namespace that may carry the admission.gatekeeper.sh/ignore label (repeatable)")
+	fs.StringArrayVar(&e.Prefixes, "exempt-namespace-prefix", nil, "the same for Namespaces whose names start with this `text` (repeatable)")
+	fs.StringArrayVar(&e.Suffixes, "exempt-namespace-suffix", nil, "the same for Namespaces whose names end with this `text` (repeatable)")
+}
+
+func (e *Exempt) complete() error {
+	if slices.Contains(e.Prefixes, "") || slices.Contains(e.Suffixes, "") {
+		return errors.New("an empty --exempt-namespace-prefix or --exempt-namespace-suffix would let every Namespace exempt itself")
+	}
+	return nil
+}
+
+// Covers reports whether the Namespace may carry the label.
+func (e *Exempt) Covers(name string) bool {
+	return slices.Contains(e.Namespaces, name) ||
+		slices.ContainsFunc(e.Prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
+		slices.ContainsFunc(e.Suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}

@@ -1,0 +1,117 @@
+// Package options defines the flags of wicket serve, and holds their values.
+// Flags that Gatekeeper also has keep its names.
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// The jobs that --operation can give a replica.
+const (
+	OperationWebhook  = "webhook"
+	OperationAudit    = "audit"
+	OperationStatus   = "status"
+	OperationGenerate = "generate"
+)
+
+// Options holds every setting of the server. It is complete once Complete has returned nil.
+type Options struct {
+	// Operations is sorted, and holds only operations that Wicket performs.
+	Operations []string
+	Policies   Policies
+	Listen     Listen
+	TLS        TLS
+	Admission  Admission
+	Exempt     Exempt
+	Events     Events
+	Log        Log
+	Cluster    Cluster
+	Audit      Audit
+
+	// Notes tell the operator which of their flags ask for something that Wicket does not do.
+	Notes []string
+
+	flags *pflag.FlagSet
+}
+
+// Register defines the flags on fs. Their values arrive in the result when fs is parsed.
+func Register(fs *pflag.FlagSet) *Options {
+	o := &Options{flags: fs}
+	o.Policies.register(fs)
+	o.Listen.register(fs)
+	o.TLS.register(fs)
+	o.Admission.register(fs)
+	o.Exempt.register(fs)
+	o.Events.register(fs)
+	o.Log.register(fs)
+	fs.StringSliceVar(&o.Operations, "operation", nil, "in a cluster, a job of this replica: webhook, audit, status or generate (repeatable; default all)")
+	o.Cluster.register(fs)
+	o.Audit.register(fs)
+	registerForeign(fs)
+	return o
+}
+
+// Complete checks the parsed flags and derives the settings that depend on several of them.
+func (o *Options) Complete() error {
+	o.Notes = foreignNotes(o.flags)
+	return cmp.Or(
+		o.completeOperations(),
+		o.Policies.complete(),
+		o.Listen.complete(o.flags),
+		o.TLS.complete(o.flags),
+		o.Admission.complete(),
+		o.Exempt.complete(),
+		o.Log.complete(),
+		o.Cluster.complete(),
+		o.Audit.complete(),
+	)
+}
+
+// Has reports whether this replica performs the operation.
+func (o *Options) Has(operation string) bool {
+	return slices.Contains(o.Operations, operation)
+}
+
+func (o *Options) completeOperations() error {
+	all := []string{OperationAudit, OperationGenerate, OperationStatus, OperationWebhook}
+	given := o.Operations
+	if len(given) == 0 {
+		o.Operations = all
+		return nil
+	}
+	for _, name := range given {
+		switch name {
+		case "mutation-webhook", "mutation-status", "mutation-controller":
+			o.Notes = append(o.Notes, "--operation="+name+" is ignored: "+noMutation)
+		default:
+			if err := oneOf("operation", name, all...); err != nil {
+				return err
+			}
+		}
+	}
+	o.Operations = slices.DeleteFunc(all, func(name string) bool { return !slices.Contains(given, name) })
+	if len(o.Operations) == 0 {
+		return errors.New("--operation names only mutation: " + noMutation)
+	}
+	return nil
+}
+
+func oneOf(flag, got string, allowed ...string) error {
+	if slices.Contains(allowed, got) {
+		return nil
+	}
+	return fmt.Errorf("--%s is %q: use one of %s", flag, got, strings.Join(allowed, ", "))
+}
+
+func atLeast[T cmp.Ordered](flag string, got, least T) error {
+	if got >= least {
+		return nil
+	}
+	return fmt.Errorf("--%s is %v: use %v or more", flag, got, least)
+}

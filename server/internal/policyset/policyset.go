@@ -1,0 +1,100 @@
+// Package policyset is the one place that loads the server's policies. It lays the
+// cluster's over those from files, and those over the built-ins.
+//
+// Files belong to one operator, so they load all or not at all. The cluster's policies
+// have many owners, so there one that is broken never holds up the rest.
+package policyset
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/server/internal/filewatch"
+	"github.com/wicket-policy/wicket/server/internal/metrics"
+	"github.com/wicket-policy/wicket/server/internal/options"
+)
+
+// Config is what a Set works with.
+type Config struct {
+	Engine *engine.Engine
+	// EngineOptions are Engine's. In a cluster, files are tried on a second engine first.
+	EngineOptions engine.Options
+	Files         options.Policies
+	// InCluster holds back every policy until the cluster's have arrived.
+	InCluster bool
+	Metrics   *metrics.Loads
+	Log       *slog.Logger
+}
+
+// Set holds the layers of policies.
+type Set struct {
+	config  Config
+	watcher *filewatch.Watcher
+
+	mu             sync.Mutex
+	files, cluster []*engine.Object
+	clusterArrived bool
+	inventory      map[engine.Ref]bool
+	// refused maps what the last load refused to the cause.
+	refused     map[engine.Ref]string
+	subscribers []chan struct{}
+}
+
+// New returns a set that has loaded nothing yet.
+func New(config Config) *Set {
+	return &Set{config: config, watcher: filewatch.New(slices.Concat(config.Files.Paths, config.Files.Inventory)...)}
+}
+
+// SetCluster replaces all of the cluster's policies, and returns why some were refused.
+func (s *Set) SetCluster(ctx context.Context, objects []*engine.Object) []*engine.LoadError {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cluster, s.clusterArrived = slices.Clone(objects), true
+	return s.loadLayers(ctx)
+}
+
+// Changed returns a new channel that fires after each load. Loads that follow closely fire once.
+func (s *Set) Changed() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed := make(chan struct{}, 1)
+	s.subscribers = append(s.subscribers, changed)
+	return changed
+}
+
+func (s *Set) loadLayers(ctx context.Context) []*engine.LoadError {
+	before, start := s.config.Engine.Policies(), time.Now()
+	errs := s.config.Engine.LoadEach(ctx, slices.Concat(s.files, s.cluster)...)
+	for _, err := range s.observe(before, start, errs) {
+		s.config.Log.Error("a policy was refused; its last good version, if any, keeps serving", "error", err)
+	}
+	s.config.Metrics.Outcome(metrics.Cluster, len(errs) == 0)
+	return errs
+}
+
+// observe tells the metrics and subscribers of a load, and returns the errors that are news.
+func (s *Set) observe(before *engine.Policies, start time.Time, errs []*engine.LoadError) (news []*engine.LoadError) {
+	load := metrics.Load{Before: before, After: s.config.Engine.Policies(), Objects: slices.Concat(s.files, s.cluster), Took: time.Since(start)}
+	refused := make(map[engine.Ref]string, len(errs))
+	for _, err := range errs {
+		ref := err.Object.Ref()
+		refused[ref] = err.Error()
+		load.Refused = append(load.Refused, err.Object)
+		if s.refused[ref] != refused[ref] {
+			news, load.NewlyRefused = append(news, err), append(load.NewlyRefused, err.Object)
+		}
+	}
+	s.refused = refused
+	s.config.Metrics.Observe(load)
+	for _, changed := range s.subscribers {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	return news
+}
