@@ -1,0 +1,175 @@
+# METADATA
+# description: Containers have the requests and limits that they need, and those are sound.
+package containerlimits
+
+import data.lib.pod
+import data.lib.quantity
+import data.lib.resources
+import data.lib.review
+
+_required_limits := object.get(input.parameters, "requiredLimits", ["cpu", "memory"])
+
+_containers := [container |
+	pod.resizable
+	some container in pod.containers
+	not _exempt(container)
+]
+
+_exempt(container) if pod.exempt_image(container.spec.image, input.parameters.exemptImages)
+
+_holders := array.concat(_containers, [pod.itself]) if {
+	pod.spec.resources
+	_containers != []
+} else := _containers
+
+violation contains found if {
+	pod.spec
+	some found in quantity.invalid_parameters(["min", "max", "maxRatio"])
+}
+
+violation contains _missing(container, "limits", name) if {
+	some container in _containers
+	some name in _required_limits
+	not _limited(container, name)
+	not _limited(pod.itself, name)
+}
+
+# Kubernetes copies a limit to a missing request.
+violation contains _missing(container, "requests", name) if {
+	some name in input.parameters.requiredRequests
+	some container in _containers
+	not _requested(container, name)
+	not _requested(pod.itself, name)
+}
+
+# A limit of 0 is no limit. One that is not a quantity has a finding of its own.
+_limited(holder, name) if {
+	limit := holder.spec.resources.limits[name]
+	limit != null
+	not k8s.quantity.compare(limit, 0) == 0
+}
+
+_requested(holder, name) if {
+	some side, _ in resources.sides
+	holder.spec.resources[side][name] != null
+}
+
+_missing(container, side, name) := resources.report(container, side, name, {
+	"check": ["missing", side],
+	"msg": sprintf("%s has no %s %s%s", [pod.title(container), name, resources.sides[side], _zero(container, name)]),
+	"fix": concat("", [sprintf("set resources.%s.%s", [side, name]), _example(name), _hint(container)]),
+})
+
+_zero(container, name) := " (0 means unlimited)" if container.spec.resources.limits[name] != null
+
+else := ""
+
+_example(name) := sprintf(", to at most %v", [most]) if {
+	most := input.parameters.max[name]
+} else := sprintf(", for example to %s", [usual]) if {
+	usual := {"cpu": "500m", "memory": "256Mi"}[name]
+} else := ""
+
+default _hint(_) := ""
+
+_hint(container) := concat("", ["; ", review.facts.hints[container.name]])
+
+violation contains resources.report(holder, side, name, problem) if {
+	some holder in _holders
+	some side, _ in resources.sides
+	some name, amount in holder.spec.resources[side]
+	amount != null
+	flaw := quantity.flaw(name, amount)
+	not resources.repeats_limit(holder, side, name)
+	problem := {
+		"check": ["flaw", side],
+		"msg": sprintf("%s, %v, %s", [resources.title(holder, side, name), amount, flaw.why]),
+		"fix": flaw.fix,
+	}
+}
+
+violation contains resources.report(holder, "requests", name, problem) if {
+	some holder in _holders
+	some name, limit in holder.spec.resources.limits
+	request := holder.spec.resources.requests[name]
+	quantity.above(request, limit)
+	not quantity.flaw(name, limit)
+	not quantity.flaw(name, request)
+	problem := {
+		"check": "request above limit",
+		"msg": sprintf("%s, %v, is above its limit of %v", [resources.title(holder, "requests", name), request, limit]),
+		"fix": sprintf("request at most %v, or raise the limit to %v", [limit, request]),
+		"excess": quantity.excess(request, limit),
+	}
+}
+
+violation contains resources.report(container, side, name, problem) if {
+	some name, shared in pod.spec.resources.limits
+	some container in _containers
+	some side, _ in resources.sides
+	amount := container.spec.resources[side][name]
+	quantity.above(amount, shared)
+	not resources.repeats_limit(container, side, name)
+	problem := {
+		"check": ["above the Pod's limit", side],
+		"msg": sprintf("%s, %v, is above the Pod's limit of %v", [resources.title(container, side, name), amount, shared]),
+		"fix": sprintf("lower it to at most %v, or raise the Pod's limit", [shared]),
+		"excess": quantity.excess(amount, shared),
+	}
+}
+
+# One finding covers the request and the limit, so that moving one towards the bound is never new.
+violation contains resources.report(holder, side, name, problem) if {
+	some parameter, bound in _bounds
+	some name, allowed in input.parameters[parameter]
+	some holder in _holders
+	_bounded(holder, name)
+	beyond := [other |
+		some other in bound.sides
+		k8s.quantity.compare(holder.spec.resources[other][name], allowed) == bound.sign
+	]
+	side := _written(holder, name, beyond)
+	amounts := holder.spec.resources
+	title := resources.title(holder, side, name)
+	problem := {
+		"check": parameter,
+		"msg": sprintf("%s, %v, is %s of %v", [title, amounts[side][name], bound.words, allowed]),
+		"fix": sprintf("%s %v", [bound.fix, allowed]),
+		"excess": sum([abs(quantity.excess(amounts[other][name], allowed)) | some other in beyond]),
+	}
+}
+
+_bounds := {
+	"max": {"sign": 1, "sides": ["limits", "requests"], "words": "above the maximum", "fix": "lower it to at most"},
+	"min": {"sign": -1, "sides": ["requests", "limits"], "words": "below the minimum", "fix": "raise it to at least"},
+}
+
+_written(holder, name, sides) := "limits" if resources.repeats_limit(holder, sides[0], name)
+
+else := sides[0]
+
+violation contains resources.report(holder, "limits", name, problem) if {
+	some name, ratio in input.parameters.maxRatio
+	some holder in _holders
+	_bounded(holder, name)
+	limit := holder.spec.resources.limits[name]
+	request := holder.spec.resources.requests[name]
+	most := k8s.quantity.mul(request, ratio)
+	quantity.above(limit, most)
+	title := resources.title(holder, "limits", name)
+	problem := {
+		"check": "maxRatio",
+		"msg": sprintf("%s, %v, is more than %v times its request of %v", [title, limit, ratio, request]),
+		"fix": sprintf("lower the limit to at most %s, or raise the request", [most]),
+		"excess": quantity.ratio(limit, request),
+	}
+}
+
+_bounded(holder, _) if holder.role != "Pod"
+
+# The bounds are a container's. They hold for the Pod's own figures once a container can use all of them.
+_bounded(holder, name) if {
+	holder.role == "Pod"
+	some container in _containers
+	not _limited(container, name)
+}

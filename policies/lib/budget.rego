@@ -1,0 +1,98 @@
+# METADATA
+# description: |
+#   Amounts that holders take out of a shared limit. An account is an object with the budget's
+#   name, its limit, the ledger of what the inventory holds, and "own", which maps the holders
+#   that the reviewed object sets to their new amounts.
+package lib.budget
+
+import data.lib.finding
+import data.lib.quantity
+import data.lib.review
+
+_listed_holders := 5
+
+# METADATA
+# description: |
+#   Sums and ranks holdings, which map each holder to its amounts, so that a review need not
+#   walk them. A rule that depends on nothing but the inventory and parameters is cached.
+ledger(holdings) := {"holdings": holdings, "total": total, "largest": largest} if {
+	total := k8s.resources.add(holdings)
+	largest := {key: array.slice(_ranked(holdings, key), 0, _listed_holders + 1) | some key, _ in total}
+}
+
+_ranked(holdings, key) := [entry[1] | some entry in sort(entries)] if {
+	entries := [[0 - k8s.quantity.number(amounts[key]), holder] |
+		some holder, amounts in holdings
+		quantity.positive(amounts[key])
+	]
+}
+
+# METADATA
+# description: For each key that the account's own holders would take past the limit, the figures.
+overruns(account) := [overrun |
+	wanted := k8s.resources.add(account.own)
+	replaced := k8s.resources.add(object.filter(account.ledger.holdings, account.own))
+	reserved := _reserved(account)
+	some key, limit in account.limit
+	quantity.positive(wanted[key])
+	held := k8s.quantity.sub(object.get(account.ledger.total, key, 0), object.get(replaced, key, 0))
+	total := k8s.quantity.add([held, object.get(reserved, key, 0), wanted[key]])
+	quantity.above(total, limit)
+	left := _at_least_zero(k8s.quantity.sub(limit, k8s.quantity.sub(total, wanted[key])))
+	overrun := {
+		"key": key,
+		"limit": limit,
+		"wanted": wanted[key],
+		"total": total,
+		"left": left,
+		"excess": quantity.excess(total, limit),
+		"holders": concat(", ", array.concat(holders(account, key, held), _in_flight(reserved, key))),
+	}
+]
+
+_at_least_zero(amount) := amount if quantity.positive(amount)
+
+else := "0"
+
+# What admitted requests have reserved beyond what the inventory shows for their holders.
+_reserved(account) := k8s.resources.add([_growth(holder, claims, account.ledger.holdings) |
+	claims := [claim | some claim in review.facts.reserved; claim.budget == account.name]
+	some holder in ({claim.holder | some claim in claims} - object.keys(account.own))
+])
+
+_growth(holder, claims, holdings) := {key: max(sizes)[1] |
+	some key in {key | some claim in claims; claim.holder == holder; some key, _ in claim.amounts}
+	sizes := [[k8s.quantity.number(more), more] |
+		some claim in claims
+		claim.holder == holder
+		more := _at_least_zero(k8s.quantity.sub(claim.amounts[key], object.get(holdings, [holder, key], 0)))
+	]
+}
+
+_in_flight(reserved, key) := [sprintf("requests in flight hold %s", [reserved[key]]) | quantity.positive(reserved[key])]
+
+# METADATA
+# description: Who else holds how much of a key, of which they hold the given amount together.
+holders(account, key, held) := array.concat(
+	[sprintf("%s holds %v", [holder, account.ledger.holdings[holder][key]]) | some holder in named],
+	[sprintf("others hold %s", [rest]) | quantity.positive(rest)],
+) if {
+	others := [holder | some holder in account.ledger.largest[key]; not account.own[holder]]
+	named := array.slice(others, 0, _listed_holders)
+	rest := k8s.quantity.sub(held, k8s.quantity.add([account.ledger.holdings[holder][key] | some holder in named]))
+}
+
+# METADATA
+# description: The end of a message about an overrun, with who holds how much and what is left.
+standing(overrun) := "" if overrun.holders == ""
+
+else := sprintf(": %s, which leaves %s", [overrun.holders, overrun.left])
+
+# METADATA
+# description: What the account's own holders take, for the webhook to reserve against requests in parallel.
+claims(account) := {finding.new("", {"outcome": "claim", "budget": account.name, "holder": holder, "amounts": taken}) |
+	review.admitting
+	some holder, amounts in account.own
+	taken := k8s.resources.add([object.filter(amounts, account.limit)])
+	taken != {}
+}

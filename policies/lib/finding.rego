@@ -1,0 +1,19 @@
+# METADATA
+# description: Builds the elements of a template's violation set.
+package lib.finding
+
+# METADATA
+# description: A violation. The details may hold id, field, fix, container and excess.
+new(msg, details) := {"msg": msg, "details": {"wicket": details}}
+
+# METADATA
+# description: Something worth knowing, which never denies.
+notice(msg, details) := new(msg, object.union(details, {"outcome": "notice"}))
+
+# METADATA
+# description: A check that could not be made, and why.
+skipped(reason) := new(reason, {"outcome": "skipped"})
+
+# METADATA
+# description: The excess of a violation that has no upper bound, such as a toleration without end.
+unbounded := 1e30

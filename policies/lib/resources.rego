@@ -1,0 +1,40 @@
+# METADATA
+# description: Words and fields for the requests and limits of a container, or of the Pod itself.
+package lib.resources
+
+import data.lib.finding
+import data.lib.pod
+
+# METADATA
+# description: The two lists under resources, with the word for an entry of each.
+sides := {"limits": "limit", "requests": "request"}
+
+field(holder, side, name) := array.concat(holder.field, ["resources", side, name])
+
+# METADATA
+# description: For example, the memory limit of container "app".
+title(holder, side, name) := sprintf("the %s %s of %s", [name, sides[side], pod.title(holder)])
+
+# METADATA
+# description: Whether a request only repeats its limit, as it does when Kubernetes fills it in.
+repeats_limit(holder, "requests", name) if holder.spec.resources.requests[name] == holder.spec.resources.limits[name]
+
+# METADATA
+# description: |
+#   A finding about one request or limit. The problem holds check, msg and fix. It may hold excess,
+#   and an owner when it is not the holder's alone.
+report(holder, side, name, problem) := finding.new(problem.msg, {
+	"id": [problem.check, object.get(problem, "owner", holder.name), name],
+	"field": field(holder, side, name),
+	"container": holder.name,
+	"fix": problem.fix,
+	"excess": object.get(problem, "excess", 0),
+})
+
+# METADATA
+# description: Who decides most of a Pod's total, which is the Pod itself unless only containers set the value.
+largest(side, name) := pod.itself if {
+	pod.spec.resources[side][name]
+} else := pod.containers[0 - max(sizes)[1]] if {
+	sizes := [[k8s.quantity.number(container.spec.resources[side][name]), 0 - i] | some i, container in pod.containers]
+} else := pod.itself

@@ -1,0 +1,42 @@
+# METADATA
+# description: The object under review. Deleting an object breaks no built-in policy.
+package lib.review
+
+# regal ignore:rule-shadows-builtin
+object := input.review.object if not _deleting
+
+_deleting if input.review.operation == "DELETE"
+
+# METADATA
+# description: Whether a request is being admitted, as opposed to a file or a stored object being checked.
+admitting if input.review.operation in {"CREATE", "UPDATE"}
+
+updating if input.review.operation == "UPDATE"
+
+is(group, kind) if {
+	input.review.kind.kind == kind
+	input.review.kind.group == group
+	not _deleting
+}
+
+default namespace := "default"
+
+namespace := input.review.namespace if input.review.namespace != ""
+
+default subresource := ""
+
+subresource := input.review.subResource
+
+# METADATA
+# description: What the engine knows about an implied Pod, such as its owner and replicas.
+default facts := {}
+
+facts := input.review.wicket
+
+# METADATA
+# description: The object's name, which is also its key in the inventory.
+default name := ""
+
+name := object.metadata.name if object.metadata.name != ""
+
+else := object.metadata.generateName

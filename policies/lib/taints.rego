@@ -1,0 +1,38 @@
+# METADATA
+# description: Taints and tolerations in words, and the tolerations that admission adds to a Pod.
+package lib.taints
+
+import data.lib.pod
+import data.lib.quantity
+
+# METADATA
+# description: A taint as kubectl taint spells it, key=value:effect.
+text(taint) := concat("", [_part(taint, "key", ""), _part(taint, "value", "="), _part(taint, "effect", ":")])
+
+_part(taint, name, separator) := sprintf("%s%v", [separator, taint[name]]) if not taint[name] in {"", null}
+
+else := ""
+
+# METADATA
+# description: The narrowest toleration of a taint, as YAML on one line.
+toleration_for(taint) := sprintf("{key: %s, %s%s}", [taint.key, _condition(taint), _part(taint, "effect", ", effect: ")])
+
+_condition(taint) := sprintf("operator: Equal, value: %q", [taint.value]) if taint.value != ""
+
+else := "operator: Exists"
+
+# METADATA
+# description: The nodeSelector and tolerations that the Pod's RuntimeClass adds, when the class is known.
+runtime_class := object.get(class, "scheduling", {}) if {
+	class := data.inventory.cluster["node.k8s.io/v1"].RuntimeClass[pod.spec.runtimeClassName]
+}
+
+# METADATA
+# description: What the ExtendedResourceToleration admission plugin adds, where it is turned on.
+for_extended_resources contains {"key": name, "operator": "Exists", "effect": "NoSchedule"} if {
+	some container in pod.containers
+	some side in ["requests", "limits"]
+	some name, amount in container.spec.resources[side]
+	contains(name, "/")
+	quantity.positive(amount)
+}

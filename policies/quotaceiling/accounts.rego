@@ -1,0 +1,83 @@
+# METADATA
+# description: |
+#   What each ResourceQuota takes of its namespace's ceiling and of its group's budget. Quotas
+#   add up, even where Kubernetes would enforce only the lowest: deleting one never raises a total.
+package lib.quotaceiling_accounts
+
+import data.lib.budget
+import data.lib.quotaceiling_keys as keys
+import data.lib.review
+
+ceiling := keys.amounts(object.get(input.parameters, "max", {}))
+
+shared := keys.amounts(object.get(input.parameters, "budget", {}))
+
+group_label := object.get(input.parameters, "groupLabel", "")
+
+# METADATA
+# description: The namespace that the reviewed object is, or is in.
+namespace := review.name if review.is("", "Namespace")
+
+else := review.namespace
+
+# METADATA
+# description: That namespace's object, unless it is not given.
+namespace_object := review.object if {
+	review.is("", "Namespace")
+} else := input.review.namespaceObject if {
+	input.review.namespaceObject.metadata
+} else := data.inventory.cluster.v1.Namespace[namespace]
+
+# METADATA
+# description: The group of a Namespace. Without a groupLabel all of them form one.
+group(ns) := "" if group_label == ""
+
+else := ns.metadata.labels[group_label]
+
+# METADATA
+# description: The holders that the reviewed object sets, which for a Namespace are all its quotas.
+own := {_holder(namespace, review.name): _amounts(review.object)} if review.is("", "ResourceQuota")
+
+else := _holdings(namespace)
+
+of_namespace := {
+	"name": concat("/", ["ResourceQuota/namespace", namespace]),
+	"limit": ceiling,
+	"ledger": budget.ledger(_holdings(namespace)),
+	"own": own,
+} if {
+	ceiling != {}
+}
+
+of_group := {
+	"name": sprintf("ResourceQuota/group/%s=%s", [group_label, name]),
+	"limit": shared,
+	"ledger": object.get(_ledgers, name, budget.ledger({})),
+	"own": own,
+	"group": name,
+} if {
+	shared != {}
+	name := _own_group
+}
+
+_own_group := "" if group_label == ""
+
+else := group(namespace_object)
+
+_ledgers[name] := budget.ledger({holder: amounts |
+	some member in members
+	some holder, amounts in _holdings(member)
+}) if {
+	some name, members in _members
+}
+
+_members[group(object.get(data.inventory, ["cluster", "v1", "Namespace", name], {}))] contains name if {
+	some name, objects in data.inventory.namespace
+	objects.v1.ResourceQuota
+}
+
+_holdings(ns) := {_holder(ns, name): _amounts(quota) | some name, quota in data.inventory.namespace[ns].v1.ResourceQuota}
+
+_holder(ns, name) := concat("/", [ns, name])
+
+_amounts(quota) := keys.amounts(object.get(quota, ["spec", "hard"], {}))

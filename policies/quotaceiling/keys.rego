@@ -1,0 +1,30 @@
+# METADATA
+# description: One spelling for the quota keys that Kubernetes lets you write in two ways.
+package lib.quotaceiling_keys
+
+canonical(key) := concat(".", ["requests", key]) if {
+	key in {"cpu", "memory", "ephemeral-storage"}
+} else := concat(".", ["requests", key]) if {
+	startswith(key, "hugepages-")
+} else := trim_prefix(key, "count/") if {
+	key in {
+		"count/pods", "count/services", "count/secrets", "count/configmaps",
+		"count/persistentvolumeclaims", "count/replicationcontrollers", "count/resourcequotas",
+	}
+} else := key
+
+# METADATA
+# description: The valid amounts under their canonical keys. Of two spellings the lower amount binds.
+amounts(written) := {canonical(key): written[key] |
+	some key, _ in written
+	spelling(written, canonical(key)) == key
+}
+
+# METADATA
+# description: The key as written that holds the binding amount of a canonical key.
+spelling(written, wanted) := min([[k8s.quantity.number(amount), key] |
+	some key in {wanted, trim_prefix(wanted, "requests."), concat("/", ["count", wanted])}
+	amount := written[key]
+	canonical(key) == wanted
+	k8s.quantity.compare(amount, 0) >= 0
+])[1]

@@ -1,0 +1,117 @@
+# METADATA
+# description: Some Node fits the Pod's selector, required affinity and tolerations.
+package schedulable
+
+import data.lib.finding
+import data.lib.pod
+import data.lib.review
+import data.lib.schedulable_advice as advice
+import data.lib.taints
+
+# Taints that a Node has while it starts, drains or is unwell. They say nothing about where a Pod belongs.
+_passing := [
+	"node.kubernetes.io/not-ready",
+	"node.kubernetes.io/unreachable",
+	"node.kubernetes.io/unschedulable",
+	"node.kubernetes.io/memory-pressure",
+	"node.kubernetes.io/disk-pressure",
+	"node.kubernetes.io/pid-pressure",
+	"node.kubernetes.io/network-unavailable",
+	"node.kubernetes.io/out-of-service",
+	"node.cloudprovider.kubernetes.io/*",
+	"node.cluster.x-k8s.io/uninitialized",
+	"node.cilium.io/agent-not-ready",
+	"ToBeDeletedByClusterAutoscaler",
+	"startup-taint.cluster-autoscaler.kubernetes.io/*",
+	"status-taint.cluster-autoscaler.kubernetes.io/*",
+	"ignore-taint.cluster-autoscaler.kubernetes.io/*",
+	"karpenter.sh/disrupted",
+	"karpenter.sh/unregistered",
+]
+
+_ignored := array.concat(_passing, object.get(input.parameters, "ignoredTaints", []))
+
+_nodes := data.inventory.cluster.v1.Node
+
+_pools := [{"metadata": {"name": pool.name, "labels": labels}, "spec": {"taints": object.get(pool, "taints", [])}} |
+	some pool in input.parameters.nodePools
+	labels := object.union({"kubernetes.io/os": "linux"}, object.get(pool, "labels", {}))
+]
+
+# A Pod gets its RuntimeClass's selector and tolerations on admission, which a template has not been through.
+_spec := object.union(_tolerating(pod.spec, object.get(class, "tolerations", [])), {"nodeSelector": selector}) if {
+	class := taints.runtime_class
+	selector := object.get(class, "nodeSelector", {})
+} else := pod.spec
+
+_tolerating(spec, more) := object.union(spec, {"tolerations": array.concat(
+	[toleration | some toleration in spec.tolerations],
+	[toleration | some toleration in more],
+)})
+
+_waiting if {
+	pod.spec
+	review.subresource == ""
+	not _placed
+}
+
+# Selectors are ignored during execution, so a Pod that has its Node is past this check.
+_placed if pod.object.status.phase != "Pending"
+
+_placed if pod.object.metadata.annotations["kubernetes.io/config.mirror"]
+
+_placed if {
+	review.updating
+	pod.spec.nodeName != ""
+}
+
+_fit := k8s.nodes.fit(_spec, _nodes, _ignored)
+
+_fits if _fit.fits
+
+else if k8s.nodes.fit(_spec, _pools, _ignored).fits
+
+violation contains finding.skipped("the Pod's placement is known only at run time") if {
+	_waiting
+	_unknown
+}
+
+_unknown if {
+	review.facts.unknown
+	some name in ["nodeName", "nodeSelector", "affinity", "tolerations", "runtimeClassName"]
+	not pod.known(["spec", name])
+}
+
+violation contains _verdict if {
+	_waiting
+	not _unknown
+	not _fits
+}
+
+_verdict := finding.skipped("no Nodes given") if {
+	not _nodes
+} else := finding.skipped(_doubt) if {
+	_doubt
+} else := advice.unschedulable(_spec, _fit, {"nodes": _nodes, "pools": _pools, "ignored": _ignored})
+
+# Why a Pod that fits no known Node may still get one.
+_doubt := "the DaemonSet's Pod is for a Node that is not known yet" if {
+	not review.facts.implied
+	pod.owned_by_daemon_set
+	_fit.selected == 0
+} else := "the Pod has scheduling gates, and whatever lifts them may add tolerations" if {
+	pod.spec.schedulingGates[0]
+	_fit.selected > 0
+} else := sprintf("RuntimeClass %q, which may add tolerations, is not given", [pod.spec.runtimeClassName]) if {
+	pod.spec.runtimeClassName != ""
+	not taints.runtime_class
+	_fit.selected > 0
+} else := "the Pod fits only if the ExtendedResourceToleration admission plugin is on" if {
+	not _admitted
+	k8s.nodes.fit(_tolerating(_spec, taints.for_extended_resources), _nodes, _ignored).fits
+}
+
+_admitted if {
+	not review.facts.implied
+	pod.object.metadata.uid
+}
