@@ -1,11 +1,15 @@
 package workload
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
 
 // maxWork is what one object may cost, counted roughly in bytes copied or
 // scanned. Parameters and YAML aliases can both grow a small object
 // exponentially; the largest object that etcd takes needs a fraction of this.
-const maxWork = 64 << 20
+const maxWork = 128 << 20
 
 // Costs of work that is not measured in bytes.
 const (
@@ -29,4 +33,18 @@ func (b *budget) err() error {
 		return errors.New("the object grows too large once its parameters, patches and manifests are expanded")
 	}
 	return nil
+}
+
+// charge spends what it costs to read all of v.
+func (b *budget) charge(v value.Value) bool {
+	if !b.spend(nodeCost + len(v.Str())) {
+		return false
+	}
+	for _, elem := range v.Elems() {
+		b.charge(elem)
+	}
+	for _, m := range v.Members() {
+		b.charge(m.Value)
+	}
+	return b.left >= 0
 }

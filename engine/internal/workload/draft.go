@@ -26,7 +26,9 @@ type draft struct {
 	// addedTolerations counts those at the end of the list that the controller adds.
 	addedTolerations int
 	// unknown holds paths in object whose values are known only at run time.
-	unknown   []fieldpath.Path
+	unknown []fieldpath.Path
+	// marks are texts by which a message shows that it speaks of something unknown.
+	marks     []string
 	templated bool
 }
 

@@ -29,6 +29,10 @@ func kinds() []kind {
 		{"batch", "CronJob", cronJob},
 		{"akri.sh", "Configuration", akriBroker},
 		{"litmuschaos.io", "ChaosEngine", chaosEngine},
+		{argoGroup, "Workflow", argoWorkflow},
+		{argoGroup, "WorkflowTemplate", argoWorkflow},
+		{argoGroup, "ClusterWorkflowTemplate", argoWorkflow},
+		{argoGroup, "CronWorkflow", argoWorkflow},
 	}
 }
 

@@ -43,22 +43,23 @@ func chaosExperiment(s *source, name string, at fieldpath.Path) *draft {
 	d.set(value.NewString("Never"), "spec", "restartPolicy")
 	d.setLabel("app.kubernetes.io/component", "experiment-job")
 
-	// The sidecars are declared once, and take each experiment's resources.
+	if enabled := s.object.At("metadata", "annotations", "sidecar/enabled"); enabled.Defined() && enabled.Str() != "false" {
+		addChaosSidecars(s, d, name)
+	}
+	return d
+}
+
+// addChaosSidecars adds the engine's sidecars, which take the resources of the experiment.
+func addChaosSidecars(s *source, d *draft, experiment string) {
 	sidecarsAt := fieldpath.New("spec", "components", "sidecar")
 	containers := d.object.At("spec", "containers")
 	var sidecars []value.Value
 	for i, sidecar := range lookup(s.object, sidecarsAt).Elems() {
-		if !s.run.budget.spend(16 * nodeCost) {
-			break
-		}
 		sidecars = append(sidecars, object(
-			text("name", name+"-sidecar-"+strconv.Itoa(i)),
+			text("name", experiment+"-sidecar-"+strconv.Itoa(i)),
 			value.Pair("image", sidecar.Field("image")), value.Pair("imagePullPolicy", sidecar.Field("imagePullPolicy")),
 			value.Pair("env", sidecar.Field("env")), value.Pair("envFrom", sidecar.Field("envFrom")),
 			value.Pair("resources", containers.Index(0).Field("resources"))))
-	}
-	if s.object.At("metadata", "annotations", "sidecar/enabled").Str() != "true" {
-		return d
 	}
 	d.set(appended(containers, sidecars...), "spec", "containers")
 	inComponents := d.locate
@@ -72,7 +73,6 @@ func chaosExperiment(s *source, name string, at fieldpath.Path) *draft {
 		}
 		return sidecarsAt.Index(rest[0].Index - 1).Join(rest[1:])
 	}
-	return d
 }
 
 // chaosPod builds a Pod from the settings at a path. The maps give, for fields

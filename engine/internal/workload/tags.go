@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wicket-policy/wicket/engine/internal/value"
 	"github.com/wicket-policy/wicket/internal/fieldpath"
 )
 
@@ -58,6 +59,43 @@ func hasTag(s string) bool {
 	}
 	return false
 }
+
+// scope holds the values of the variables that are known.
+type scope func(name string) (string, bool)
+
+// substitute replaces the tags that the scope knows, in one pass as Argo does.
+func (known scope) substitute(s string, b *budget) string {
+	var out strings.Builder
+	copied := 0
+	for t := range tagsIn(s) {
+		if replacement, ok := known(t.name); ok && b.spend(len(replacement)) {
+			out.WriteString(s[copied:t.start])
+			out.WriteString(replacement)
+			copied = t.end
+		}
+	}
+	if copied == 0 {
+		return s
+	}
+	return out.String() + s[copied:]
+}
+
+// apply is substitute for every string in v.
+func (known scope) apply(v value.Value, b *budget) value.Value {
+	return mapStrings(v, b, func(s string) string { return known.substitute(s, b) })
+}
+
+// with returns the scope that also knows the given variables.
+func (known scope) with(variables map[string]string) scope {
+	return func(name string) (string, bool) {
+		if s, ok := variables[name]; ok {
+			return s, true
+		}
+		return known(name)
+	}
+}
+
+func emptyScope(string) (string, bool) { return "", false }
 
 // findTags marks as unknown each string of the object that still holds a tag.
 func (i *Implied) findTags(b *budget) {

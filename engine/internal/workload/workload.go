@@ -8,6 +8,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/wicket-policy/wicket/engine/internal/inventory"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -20,6 +21,8 @@ const (
 	MaxImplied = 1000
 	// MaxDepth is how deep manifests may be held in one another.
 	MaxDepth = 5
+
+	maxSkipped = 100
 )
 
 // Expansion is what an object implies.
@@ -67,7 +70,9 @@ func (s *source) name() string {
 
 // skip records that something which the source implies cannot be derived.
 func (s *source) skip(format string, args ...any) {
-	s.run.result.Skipped = append(s.run.result.Skipped, fmt.Sprintf(format, args...))
+	if reason := fmt.Sprintf(format, args...); len(s.run.result.Skipped) < maxSkipped && !slices.Contains(s.run.result.Skipped, reason) {
+		s.run.result.Skipped = append(s.run.result.Skipped, reason)
+	}
 }
 
 // expander holds the state of one call of Expand.
@@ -97,6 +102,10 @@ func (e *expander) expand(src *source, parent *Implied, depth int) {
 		}
 		d.templated = d.templated || src.templated
 		implied := e.finish(src, d, parent)
+		if len(e.result.Implied) > 0 {
+			// Pods share their source's memory, so many can be cheap to build and dear to review.
+			e.budget.charge(implied.Object)
+		}
 		e.result.Implied = append(e.result.Implied, implied)
 		namespace := implied.Object.At("metadata", "namespace").Str()
 		e.expand(&source{object: implied.Object, namespace: namespace, run: e, templated: d.templated}, implied, depth+1)
@@ -114,7 +123,7 @@ func (e *expander) finish(src *source, d *draft, parent *Implied) *Implied {
 	if isPod(d.object) {
 		i.applyDefaults(e.inventory, d.object.At("metadata", "namespace").Str())
 	}
-	i.unknown = d.unknown
+	i.unknown, i.tags = d.unknown, d.marks
 	if d.templated {
 		i.findTags(e.budget)
 	}

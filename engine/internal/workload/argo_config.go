@@ -1,0 +1,65 @@
+package workload
+
+import "github.com/wicket-policy/wicket/engine/internal/value"
+
+// argoConfig is what the controller's ConfigMap adds to every workflow.
+type argoConfig struct {
+	// found is false when the inventory does not tell which ConfigMap applies.
+	found                   bool
+	executor, mainContainer value.Value
+	defaults                value.Value
+}
+
+// findArgoConfig looks in data.inventory.namespace. A ConfigMap in the
+// workflow's own namespace belongs to a controller installed there. Otherwise
+// the cluster's controller applies, if there is just one.
+func findArgoConfig(namespaces value.Value, namespace string, b *budget) argoConfig {
+	names := ConfigMapNames()
+	candidates := func(found []value.Value, objects value.Value) []value.Value {
+		configMaps := objects.At("v1", "ConfigMap")
+		for _, name := range names {
+			if configMap := configMaps.Field(name); configMap.Defined() {
+				found = append(found, configMap.Field("data"))
+			}
+		}
+		return found
+	}
+	found := candidates(nil, namespaces.Field(namespace))
+	if len(found) == 0 {
+		for _, m := range namespaces.Members() {
+			found = candidates(found, m.Value)
+		}
+	}
+	for _, data := range found {
+		if !value.Equal(data, found[0]) {
+			return argoConfig{}
+		}
+	}
+	if len(found) == 0 {
+		return argoConfig{}
+	}
+	return parseArgoConfig(found[0], b)
+}
+
+// parseArgoConfig reads settings that stand under a key each, or all under "config".
+func parseArgoConfig(data value.Value, b *budget) argoConfig {
+	readable := true
+	parse := func(key string) value.Value {
+		docs, err := parseDocuments(data.Field(key).Str(), b)
+		readable = readable && err == nil
+		return value.NewArray(docs...).Index(0)
+	}
+	whole := parse("config")
+	setting := func(key string) value.Value {
+		if whole.Defined() {
+			return whole.Field(key)
+		}
+		return parse(key)
+	}
+	config := argoConfig{executor: setting("executor"), mainContainer: setting("mainContainer"), defaults: setting("workflowDefaults").Field("spec")}
+	if legacy := setting("executorResources"); isSet(legacy) && config.executor.Field("resources").Len() == 0 {
+		config.executor = config.executor.With("resources", legacy)
+	}
+	config.found = readable
+	return config
+}

@@ -1,0 +1,87 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// manifests returns the objects in the raw artifacts of a call, and those that
+// it creates as a resource template. seen holds the texts already read.
+func (w *workflow) manifests(s *source, c *call, seen map[string]bool) []*draft {
+	texts := c.artifacts
+	if resource := c.template.body.Field("resource"); resource.Defined() {
+		// To get, patch or delete an object takes only a part of it.
+		if action := c.scope.substitute(resource.Field("action").Str(), w.budget); !slices.Contains([]string{"create", "apply", "replace"}, action) {
+			return nil
+		}
+		for _, keys := range [][]string{{"manifest"}, {"manifestFrom", "artifact", "raw", "data"}} {
+			data := c.scope.substitute(resource.At(keys...).Str(), w.budget)
+			texts = append(slices.Clip(texts), rawArtifact{data: data, at: c.template.at.Key("resource").Key(keys...)})
+		}
+	}
+	var drafts []*draft
+	for _, raw := range texts {
+		id := raw.at.String() + " " + raw.data
+		if seen[id] || !w.budget.spend(len(id)) {
+			continue
+		}
+		seen[id] = true
+		// An artifact may be any file. A resource template's text is always meant as a manifest.
+		if raw.name != "" && (!strings.Contains(raw.data, "apiVersion") || !strings.Contains(raw.data, "kind")) {
+			continue
+		}
+		hidden, standIns := hideTags(raw.data)
+		docs, err := parseDocuments(hidden, w.budget)
+		if err != nil {
+			s.skip("the manifest in template %s cannot be read: %v", c.template.name, err)
+		}
+		for i, doc := range docs {
+			if doc.Kind() != value.Object && standIns.in(doc) {
+				s.skip("the manifest in template %s is known only at run time", c.template.name)
+			}
+			drafts = appendManifest(drafts, s, c.template.name, standIns.restore(doc, w.budget), raw.at.Document(i))
+		}
+	}
+	return drafts
+}
+
+func appendManifest(drafts []*draft, s *source, template string, doc value.Value, at fieldpath.Path) []*draft {
+	kind := doc.Field("kind").Str()
+	if kind == "" || doc.Field("apiVersion").Str() == "" || !s.run.budget.spend(nodeCost*(8+len(at))) {
+		return drafts
+	}
+	if kind == "List" {
+		for i, item := range doc.Field("items").Elems() {
+			drafts = appendManifest(drafts, s, template, item, at.Key("items").Index(i))
+		}
+		return drafts
+	}
+	metadata := doc.Field("metadata")
+	if metadata.Field("namespace").Str() == "" && s.namespace != "" && !isClusterScoped(kind) {
+		doc = doc.With("metadata", metadata.With("namespace", value.NewString(s.namespace)))
+	}
+	name := cmp.Or(metadata.Field("name").Str(), metadata.Field("generateName").Str())
+	d := &draft{
+		object: doc, field: at, locate: under(at), templated: true,
+		label: strings.TrimSpace(kind+" "+name) + " in template " + template,
+		key:   "template/" + template + "/" + kind + "/" + name,
+	}
+	if isPod(doc) {
+		d.replicas = value.NewInt(1)
+	}
+	return append(drafts, d)
+}
+
+// isClusterScoped knows Kubernetes' common kinds, and the habit of naming others Cluster….
+func isClusterScoped(kind string) bool {
+	switch kind {
+	case "Namespace", "Node", "PersistentVolume", "CustomResourceDefinition", "StorageClass", "PriorityClass", "RuntimeClass",
+		"IngressClass", "APIService", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
+		return true
+	}
+	return strings.HasPrefix(kind, "Cluster") && kind != "Cluster"
+}

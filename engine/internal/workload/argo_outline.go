@@ -1,0 +1,168 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// outline describes a workflow to Rego, which cannot recurse into inline
+// templates or apply a patch. docs/workloads.md gives its shape.
+func (w *workflow) outline() value.Value {
+	running := map[*template]bool{}
+	var faults []value.Value
+	for _, c := range w.calls(func(string, ...any) {}) {
+		running[c.template] = true
+		if w.spec.Field("podSpecPatch").Len()+c.template.body.Field("podSpecPatch").Len() == 0 || w.budget.err() != nil {
+			continue
+		}
+		result := w.podSpec(c).patch()
+		for _, f := range slices.Concat(result.faults, result.ignored) {
+			faults = append(faults, value.NewObject(
+				text("template", c.template.name), value.Pair("field", pathValue(f.at)),
+				text("cause", f.cause), text("found", f.found), text("allowed", f.allowed)))
+		}
+	}
+
+	callers := map[*template][]*site{}
+	var calls []value.Value
+	addCalls := func(sites []*site) {
+		for _, s := range sites {
+			if s.target != nil && w.budget.spend(nodeCost*s.target.body.At("inputs", "parameters").Len()) {
+				callers[s.target] = append(callers[s.target], s)
+				calls = append(calls, w.outlineCall(s))
+			}
+		}
+	}
+	addCalls(w.roots())
+	for _, t := range w.templates {
+		addCalls(t.sites)
+	}
+	var templates []value.Value
+	for _, t := range w.templates {
+		if w.budget.err() == nil {
+			templates = append(templates, w.outlineTemplate(t, callers[t]).With("runs", value.NewBool(running[t])))
+		}
+	}
+	return value.NewObject(
+		value.Pair("field", pathValue(w.at)),
+		value.Pair("reusable", value.NewBool(w.reusable)),
+		value.Pair("parameters", w.names(w.spec.At("arguments", "parameters"))),
+		value.Pair("templates", value.NewArray(templates...)),
+		value.Pair("calls", value.NewArray(calls...)),
+		value.Pair("patchReferences", value.NewArray(w.references(w.written.Field("podSpecPatch"), w.at.Key("podSpecPatch"), false)...)),
+		value.Pair("patchFaults", value.NewSet(faults...)),
+	)
+}
+
+func (w *workflow) outlineCall(s *site) value.Value {
+	var required []value.Value
+	for _, p := range s.target.body.At("inputs", "parameters").Elems() {
+		if !isSet(p.Field("value")) && !isSet(p.Field("default")) && !isSet(p.Field("valueFrom")) {
+			required = append(required, p)
+		}
+	}
+	return value.NewObject(
+		text("name", s.name), text("template", s.target.name),
+		value.Pair("field", pathValue(w.argumentsAt(s))),
+		value.Pair("root", value.NewBool(w.isRoot(s))),
+		value.Pair("passed", w.names(s.body.At("arguments", "parameters"))),
+		value.Pair("required", w.names(value.NewArray(required...))),
+	)
+}
+
+func (w *workflow) outlineTemplate(t *template, callers []*site) value.Value {
+	var parameters, artifacts []value.Value
+	var steps []value.Member
+	// An inline template sees what its holders see.
+	for in := t; in != nil && w.budget.spend(nodeCost*(1+len(in.sites))); in = in.holder {
+		parameters = append(parameters, w.names(in.body.At("inputs", "parameters")).Elems()...)
+		artifacts = append(artifacts, w.names(in.body.At("inputs", "artifacts")).Elems()...)
+		for _, s := range in.sites {
+			if s.body.Field("name").Defined() {
+				steps = append(steps, value.Pair(in.stepPrefix()+"."+s.name, w.outlineStep(s)))
+			}
+		}
+	}
+	slices.Reverse(steps)
+	return value.NewObject(
+		text("name", t.name),
+		value.Pair("field", pathValue(t.at)),
+		value.Pair("parameters", value.NewSet(parameters...)),
+		value.Pair("artifacts", value.NewSet(artifacts...)),
+		value.Pair("steps", value.NewObject(steps...)),
+		value.Pair("references", value.NewArray(w.templateReferences(t, callers)...)),
+	)
+}
+
+func (t *template) stepPrefix() string {
+	if t.written.Field("dag").Defined() {
+		return "tasks"
+	}
+	return "steps"
+}
+
+// outlineStep gives the output parameters of a step, if its template is in view.
+func (w *workflow) outlineStep(s *site) value.Value {
+	if s.target == nil {
+		return value.NewObject()
+	}
+	return value.NewObject(text("template", s.target.name), value.Pair("outputs", w.names(s.target.body.At("outputs", "parameters"))))
+}
+
+// templateReferences returns the tags in those parts of a template that Argo insists on resolving.
+func (w *workflow) templateReferences(t *template, callers []*site) []value.Value {
+	if t.written.Field("steps").Defined() || t.written.Field("dag").Defined() {
+		refs := w.references(t.written.Field("outputs"), t.at.Key("outputs"), t.holder != nil)
+		for _, s := range t.sites {
+			if s.body.Field("name").Defined() {
+				loops := isSet(s.body.Field("withItems")) || isSet(s.body.Field("withParam")) || isSet(s.body.Field("withSequence"))
+				refs = append(refs, w.references(s.body.With("inline", value.Value{}), s.at, loops || t.holder != nil)...)
+			}
+		}
+		return refs
+	}
+	// An input that every caller passes is replaced before it is read.
+	body := t.written
+	for _, kind := range [...]string{"parameters", "artifacts"} {
+		passed := map[string]int{}
+		for _, s := range callers {
+			for name := range byName(s.body.At("arguments", kind), w.budget) {
+				passed[name]++
+			}
+		}
+		body = updateObject(body, "inputs", func(inputs value.Value) value.Value {
+			return updateEach(inputs, kind, func(input value.Value) value.Value {
+				if len(callers) > 0 && passed[input.Field("name").Str()] == len(callers) {
+					return value.NewNull()
+				}
+				return input
+			})
+		})
+	}
+	return w.references(body, t.at, t.holder != nil)
+}
+
+// references lists the tags in v. inLoop says whether {{item}} may have a value there.
+func (w *workflow) references(v value.Value, at fieldpath.Path, inLoop bool) []value.Value {
+	var refs []value.Value
+	walkStrings(v, slices.Clone(at), w.budget, func(path fieldpath.Path, s string) {
+		for t := range tagsIn(s) {
+			if w.budget.spend(nodeCost * (8 + len(path))) {
+				refs = append(refs, value.NewObject(
+					value.Pair("field", pathValue(path)), value.Pair("inLoop", value.NewBool(inLoop)), text("name", t.name)))
+			}
+		}
+	})
+	return refs
+}
+
+// names returns the set of the names in a list of parameters or artifacts.
+func (w *workflow) names(entries value.Value) value.Value {
+	var names []value.Value
+	for name := range byName(entries, w.budget) {
+		names = append(names, value.NewString(name))
+	}
+	return value.NewSet(names...)
+}

@@ -1,0 +1,165 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// patchFault is a reason why a podSpecPatch does not do what it says.
+type patchFault struct {
+	at fieldpath.Path
+	// cause is "syntax", "type", "field", "merge" or "container".
+	cause string
+	// found and allowed never quote the value of an environment variable.
+	found, allowed string
+}
+
+// patched is a PodSpec after its patches.
+type patched struct {
+	// spec is undefined when a patch fails, or is known only at run time.
+	spec   value.Value
+	locate locator
+	// faults stop the Pod from being created; ignored ones are dropped in silence.
+	faults, ignored []patchFault
+}
+
+// patch applies the workflow's podSpecPatch and then the template's.
+func (p *podSpec) patch() patched {
+	out := patched{spec: p.spec}
+	layers := []layer{{p.spec, p.locate}}
+	own := p.fromTemplate("podSpecPatch")
+	own.at = p.inTemplate(p.call.template)(fieldpath.New("podSpecPatch"))
+	for _, patch := range [...]placed{p.fromWorkflow("podSpecPatch"), own} {
+		if patch.value.Str() == "" {
+			continue
+		}
+		locate := under(patch.at.Document(0))
+		if !lookup(p.written, patch.at[len(p.at):]).Defined() {
+			locate = linked(patch.at) // The patch is one of the controller's defaults.
+		}
+		doc := out.read(patch.value.Str(), locate, patch.at, p.budget)
+		if !doc.Defined() {
+			out.spec = value.Value{}
+		} else if out.spec.Defined() {
+			var err error
+			if out.spec, err = strategicMerge(out.spec, doc, p.budget); err != nil && p.budget.err() == nil {
+				out.faults = append(out.faults, patchFault{at: patch.at, cause: "merge"})
+			}
+		}
+		layers = slices.Insert(layers, 0, layer{doc, locate})
+	}
+	out.dropAddedContainers(p, layers)
+	out.locate = layered(out.spec, podMergeKeys, len(layers)-1, layers...)
+	return out
+}
+
+// read parses and checks one patch. It returns undefined if that cannot be applied.
+func (out *patched) read(text string, locate locator, at fieldpath.Path, b *budget) value.Value {
+	text, standIns := hideTags(text)
+	docs, err := parseDocuments(text, b)
+	if err != nil {
+		// A value that is still to come may complete the text.
+		if len(standIns.tags) == 0 && b.err() == nil {
+			out.faults = append(out.faults, patchFault{at: at, cause: "syntax", found: err.Error()})
+		}
+		return value.Value{}
+	}
+	if len(docs) == 0 {
+		return value.NewObject()
+	}
+	check := typeCheck{standIns: standIns, budget: b}
+	check.value(docs[0], reflect.TypeFor[corev1.PodSpec](), nil)
+	before := len(out.faults)
+	for _, fault := range check.faults {
+		if fault.at = locate(fault.at); fault.cause == "field" {
+			out.ignored = append(out.ignored, fault)
+		} else {
+			out.faults = append(out.faults, fault)
+		}
+	}
+	if check.open || len(out.faults) > before {
+		return value.Value{}
+	}
+	return standIns.restore(docs[0], b)
+}
+
+// dropAddedContainers deals with containers that a patch added by naming one that the Pod lacks.
+func (out *patched) dropAddedContainers(p *podSpec, layers []layer) {
+	if len(layers) == 1 || !out.spec.Defined() {
+		return
+	}
+	locate := layered(out.spec, podMergeKeys, 0, layers...)
+	for _, field := range [...]string{"initContainers", "containers"} {
+		had := byName(p.spec.Field(field), p.budget)
+		var kept []value.Value
+		for i, container := range out.spec.Field(field).Elems() {
+			name := container.Field("name").Str()
+			_, existed := had[name]
+			switch {
+			case existed || isSet(container.Field("image")):
+				kept = append(kept, container)
+			case field == "containers" && (name == argoWait || name == "supervisor"):
+				// Whether the Pod has these depends on settings that are not in view.
+			case p.budget.spend(nodeCost * len(had)):
+				var names []string
+				for _, c := range p.spec.Field(field).Elems() {
+					names = append(names, strconv.Quote(c.Field("name").Str()))
+				}
+				at := locate(fieldpath.New(field).Index(i).Key("name"))
+				out.faults = append(out.faults, patchFault{at: at, cause: "container", found: strconv.Quote(name), allowed: strings.Join(names, ", ")})
+			}
+		}
+		out.spec = out.spec.With(field, list(kept))
+	}
+}
+
+func strategicMerge(spec, patch value.Value, b *budget) (merged value.Value, err error) {
+	// The library takes quadratic time for each list that it merges.
+	lengths := map[string]int{}
+	eachList(spec, "", func(name string, length int) { lengths[name] = max(lengths[name], length) })
+	eachList(patch, "", func(name string, length int) {
+		b.spend(2 * nodeCost * (length + lengths[name]) * (length + lengths[name]))
+	})
+	if !b.charge(spec) || !b.charge(patch) {
+		return value.Value{}, b.err()
+	}
+	// It also panics on some malformed input, such as a merge key that is a map.
+	defer func() {
+		if cause := recover(); cause != nil {
+			merged, err = value.Value{}, fmt.Errorf("merge the patch: %v", cause)
+		}
+	}()
+	original, _ := spec.Native().(map[string]any)
+	changes, ok := patch.Native().(map[string]any)
+	if !ok {
+		return value.Value{}, errors.New("the patch is not an object")
+	}
+	result, err := strategicpatch.StrategicMergeMapPatch(original, changes, corev1.PodSpec{})
+	if err != nil {
+		return value.Value{}, fmt.Errorf("merge the patch: %w", err)
+	}
+	return value.From(result)
+}
+
+// eachList visits the lists in v, of which those that order a patch count as the list that they order.
+func eachList(v value.Value, name string, visit func(name string, length int)) {
+	if v.Kind() == value.Array {
+		visit(name[strings.LastIndexByte(name, '/')+1:], v.Len())
+	}
+	for _, elem := range v.Elems() {
+		eachList(elem, "", visit)
+	}
+	for _, m := range v.Members() {
+		eachList(m.Value, m.Key.Str(), visit)
+	}
+}

@@ -1,0 +1,87 @@
+package workload
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+const argoConfigSource = "Argo's controller ConfigMap"
+
+// pod returns the Pod of a call, or nil if its patches leave that open.
+func (w *workflow) pod(s *source, c *call) *draft {
+	base := w.podSpec(c)
+	patched := base.patch()
+	switch {
+	case len(patched.faults) > 0:
+		s.skip("the Pod of template %s is not checked, because its podSpecPatch does not apply", c.template.name)
+		return nil
+	case !patched.spec.Defined():
+		s.skip("the podSpecPatch of template %s is known only at run time", c.template.name)
+		return nil
+	}
+	own, shared := base.fromTemplate("metadata"), base.fromWorkflow("podMetadata")
+	metadata := overlay(own.value, shared.value, "", w.budget)
+	d := s.pod(metadata, patched.spec)
+	d.label, d.key, d.field = "Pod of template "+c.template.name, "template/"+c.template.name, c.template.at
+	d.replicas, d.templated = value.NewInt(1), true
+	d.controlledBy(argoGroup+"/v1alpha1", "Workflow")
+
+	inTemplate := func(path fieldpath.Path) fieldpath.Path {
+		return w.inTemplate(c.template)(fieldpath.New("metadata").Join(path))
+	}
+	inMetadata := layered(metadata, podMergeKeys, 0, layer{own.value, inTemplate}, layer{shared.value, under(shared.at)})
+	d.locate = func(path fieldpath.Path) fieldpath.Path {
+		switch {
+		case len(path) > 0 && path[0].Key == "spec":
+			return patched.locate(path[1:])
+		case len(path) > 1 && path[0].Key == "metadata":
+			return inMetadata(path[1:])
+		}
+		return d.field
+	}
+	for _, field := range [...]string{"initContainers", "containers"} {
+		for i, container := range patched.spec.Field(field).Elems() {
+			base.describe(d, container, fieldpath.New("spec", field).Index(i))
+		}
+	}
+	return d
+}
+
+// describe records what a container has from the controller's ConfigMap, or might have.
+func (p *podSpec) describe(d *draft, container value.Value, at fieldpath.Path) {
+	name := container.Field("name").Str()
+	injected := slices.Contains(p.injected, name)
+	configured := p.config.mainContainer
+	if injected {
+		configured = p.config.executor
+	}
+	for _, what := range [...]string{whatLimit, whatRequest} {
+		for _, m := range configured.At("resources", what+"s").Members() {
+			if same(container.At("resources", what+"s").Get(m.Key), m.Value) {
+				d.origins = append(d.origins, Origin{Container: name, What: what, Name: m.Key.Str(), Source: argoConfigSource})
+			}
+		}
+	}
+	if !injected {
+		return
+	}
+	d.injected = append(d.injected, value.NewString(name))
+	d.hints = d.hints.With(name, value.NewString(
+		"Argo adds this container: set its resources in podSpecPatch, or in executor.resources of the controller's ConfigMap"))
+	open := []fieldpath.Path{fieldpath.New("image")}
+	if !p.config.found {
+		d.marks = append(d.marks, "<"+name+">", strconv.Quote(name))
+		open = append(open, fieldpath.New("securityContext"))
+		for _, resource := range [...]string{"cpu", "memory"} {
+			open = append(open, fieldpath.New("resources", "limits", resource), fieldpath.New("resources", "requests", resource))
+		}
+	}
+	for _, path := range open {
+		if !lookup(container, path).Defined() {
+			d.unknown = append(d.unknown, at.Join(path))
+		}
+	}
+}

@@ -1,0 +1,219 @@
+package workload
+
+import (
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+// The containers that Argo names itself.
+const (
+	argoInit = "init"
+	argoWait = "wait"
+	argoMain = "main"
+)
+
+// inheritedFields lists what a template takes from the steps or dag template that calls it.
+func inheritedFields() []string { return []string{"nodeSelector", "affinity", "tolerations"} }
+
+// podSpec builds the PodSpec of one call, before any patch.
+type podSpec struct {
+	*workflow
+	call *call
+	// body is the call's template with its parameters filled in.
+	body  value.Value
+	lists map[string][]value.Value
+	spec  value.Value
+	links []link
+	// injected names the containers that run Argo's executor.
+	injected []string
+}
+
+func (w *workflow) podSpec(c *call) *podSpec {
+	// Inputs can be large, and reach the Pod only through the scope.
+	body := c.scope.apply(c.template.body.With("inputs", value.Value{}), w.budget)
+	p := &podSpec{workflow: w, call: c, body: body, lists: map[string][]value.Value{}, spec: value.NewObject(text("restartPolicy", "Never"))}
+	p.addContainers()
+	p.addVolumes()
+	p.addEach("hostAliases", p.fromWorkflow("hostAliases"))
+	p.addEach("hostAliases", p.fromTemplate("hostAliases"))
+	for field, elems := range p.lists {
+		p.spec = p.spec.With(field, value.NewArray(elems...))
+	}
+	for _, field := range inheritedFields() {
+		p.choose(field, p.fromTemplate(field), p.fromCaller(field), p.fromWorkflow(field))
+	}
+	for _, field := range [...]string{"serviceAccountName", "automountServiceAccountToken", "schedulerName", "securityContext", "activeDeadlineSeconds"} {
+		p.choose(field, p.fromTemplate(field), p.fromWorkflow(field))
+	}
+	for _, field := range [...]string{"hostNetwork", "dnsPolicy", "dnsConfig", "imagePullSecrets"} {
+		p.choose(field, p.fromWorkflow(field))
+	}
+	p.choose("priorityClassName", p.fromTemplate("priorityClassName"), p.fromWorkflow("podPriorityClassName"))
+	p.choose("resources", p.fromTemplate("podResources"), p.fromWorkflow("podResources"))
+	p.spec = update(p.spec, "activeDeadlineSeconds", integer)
+	return p
+}
+
+// placed is a value and where it stands in the workflow.
+type placed struct {
+	value value.Value
+	at    fieldpath.Path
+}
+
+func (p *podSpec) fromTemplate(keys ...string) placed {
+	return placed{p.body.At(keys...), p.call.template.at.Key(keys...)}
+}
+
+func (p *podSpec) fromWorkflow(field string) placed {
+	return placed{p.call.scope.apply(p.workflow.spec.Field(field), p.budget), p.at.Key(field)}
+}
+
+func (p *podSpec) fromCaller(field string) placed {
+	from := p.call.caller
+	if from == nil {
+		return placed{}
+	}
+	return placed{from.scope.apply(from.template.body.Field(field), p.budget), from.template.at.Key(field)}
+}
+
+// choose gives a field the first candidate that is not empty, whole. If there is
+// none, the field belongs where the first would stand.
+func (p *podSpec) choose(field string, candidates ...placed) {
+	chosen := placed{at: candidates[0].at}
+	for _, c := range candidates {
+		// Argo tells an empty struct from an absent one, but not so a list or a map.
+		isStruct := field == "affinity" || field == "securityContext"
+		if isSet(c.value) && (c.value.Kind() < value.String || c.value.Len() > 0 || isStruct) {
+			chosen = c
+			break
+		}
+	}
+	p.spec = p.spec.With(field, chosen.value)
+	p.links = append(p.links, link{fieldpath.New(field), chosen.at})
+}
+
+// add appends an element to one of the PodSpec's lists, and returns its path there.
+func (p *podSpec) add(field string, elem placed) fieldpath.Path {
+	path := fieldpath.New(field).Index(len(p.lists[field]))
+	p.budget.spend(nodeCost * len(elem.at))
+	p.lists[field] = append(p.lists[field], elem.value)
+	if elem.at != nil {
+		p.links = append(p.links, link{path, elem.at})
+	}
+	return path
+}
+
+func (p *podSpec) addEach(field string, elems placed) {
+	for i, elem := range elems.value.Elems() {
+		if p.budget.err() == nil {
+			p.add(field, placed{withoutArgoFields(elem), elems.at.Index(i)})
+		}
+	}
+}
+
+// withoutArgoFields turns one of Argo's kinds of container into Kubernetes' own.
+func withoutArgoFields(container value.Value) value.Value {
+	for _, field := range [...]string{"source", "dependencies", "mirrorVolumeMounts"} {
+		container = update(container, field, func(value.Value) value.Value { return value.Value{} })
+	}
+	return container
+}
+
+func (p *podSpec) addContainers() {
+	p.addExecutor("initContainers", argoInit)
+	p.addEach("initContainers", p.fromTemplate("initContainers"))
+	switch kind := p.call.template.podType(); kind {
+	case "resource", "data":
+		if kind == "resource" && (p.body.At("archiveLocation", "archiveLogs").IsTrue() || p.workflow.spec.Field("archiveLogs").IsTrue()) {
+			p.addExecutor("containers", argoWait)
+		}
+		p.addExecutor("containers", argoMain)
+	case "containerSet":
+		p.addExecutor("containers", argoWait)
+		p.addContainerSet()
+	default:
+		p.addExecutor("containers", argoWait)
+		main := p.fromTemplate(kind)
+		p.add("containers", placed{p.mainContainer(main.value).With("name", value.NewString(argoMain)), main.at})
+	}
+	p.addEach("containers", p.fromTemplate("sidecars"))
+}
+
+func (p *podSpec) mainContainer(own value.Value) value.Value {
+	return overlay(withoutArgoFields(own), p.config.mainContainer, "", p.budget)
+}
+
+func (p *podSpec) addContainerSet() {
+	containers, shared := p.fromTemplate("containerSet", "containers"), p.fromTemplate("containerSet", "volumeMounts")
+	for i, container := range containers.value.Elems() {
+		if !p.budget.spend(nodeCost * len(shared.at) * shared.value.Len()) {
+			return
+		}
+		container = p.mainContainer(container)
+		if own := container.Field("volumeMounts"); shared.value.Kind() == value.Array {
+			container = container.With("volumeMounts", appended(own, shared.value.Elems()...))
+			mounts := fieldpath.New("containers").Index(len(p.lists["containers"])).Key("volumeMounts")
+			for j := range shared.value.Elems() {
+				p.links = append(p.links, link{mounts.Index(len(own.Elems()) + j), shared.at.Index(j)})
+			}
+		}
+		p.add("containers", placed{container, containers.at.Index(i)})
+	}
+}
+
+func (p *podSpec) addExecutor(field, name string) {
+	container := value.NewObject(text("name", name))
+	for _, key := range [...]string{"image", "imagePullPolicy", "env", "resources", "securityContext"} {
+		container = container.With(key, p.config.executor.Field(key))
+	}
+	p.add(field, placed{value: container})
+	p.injected = append(p.injected, name)
+}
+
+// addVolumes adds those that a container mounts, as Argo does.
+func (p *podSpec) addVolumes() {
+	mounted := map[string]bool{}
+	for _, containers := range p.lists {
+		for _, container := range containers {
+			for _, mount := range container.Field("volumeMounts").Elems() {
+				mounted[mount.Field("name").Str()] = true
+			}
+		}
+	}
+	if len(mounted) == 0 {
+		return
+	}
+	for _, volumes := range [...]placed{p.fromTemplate("volumes"), p.fromWorkflow("volumes"), p.fromWorkflow("volumeClaimTemplates")} {
+		for i, volume := range volumes.value.Elems() {
+			if claim := volume.At("metadata", "name").Str(); claim != "" {
+				name := p.globals.substitute("{{workflow.name}}-"+claim, p.budget)
+				volume = value.NewObject(text("name", claim), value.Pair("persistentVolumeClaim", value.NewObject(text("claimName", name))))
+			}
+			if name := volume.Field("name").Str(); mounted[name] {
+				delete(mounted, name)
+				p.add("volumes", placed{volume, volumes.at.Index(i)})
+			}
+		}
+	}
+}
+
+// locate maps a path of the PodSpec. What has no field of its own, such as the
+// executor's containers, can only be set by a patch.
+func (p *podSpec) locate(path fieldpath.Path) fieldpath.Path {
+	if len(path) == 0 || (len(path) == 1 && p.lists[path[0].Key] != nil) {
+		return p.call.template.at
+	}
+	path = linked(p.at.Key("podSpecPatch"), p.links...)(path)
+	for c := p.call; c != nil; c = c.caller {
+		if rest, ok := path.CutPrefix(c.template.at); ok {
+			return p.inTemplate(c.template)(rest)
+		}
+	}
+	return path
+}
+
+// inTemplate is the locator of a template's body, which leads to templateDefaults for what stands only there.
+func (w *workflow) inTemplate(t *template) locator {
+	return layered(t.body, argoMergeKeys, 0,
+		layer{t.written, under(t.at)}, layer{w.written.Field("templateDefaults"), under(w.at.Key("templateDefaults"))})
+}
