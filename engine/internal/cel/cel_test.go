@@ -1,0 +1,165 @@
+package cel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+const pod = `{"kind": "Pod", "metadata": {"name": "web", "labels": {"a": "1", "b": "2"}, "annotations": {}},
+	"spec": {"big": 9007199254740993, "ratio": 1.5, "none": null, "on": true, "ports": [80, 443], "args": ["x", "y"],
+	"containers": [{"name": "a", "image": "nginx:1", "cpu": "500m"}, {"name": "b", "image": "redis"}]}}`
+
+func parse(t *testing.T, text string) value.Value {
+	t.Helper()
+	v, err := value.ParseJSON(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func newEnvironment(t *testing.T) *Environment {
+	t.Helper()
+	environment, err := NewEnvironment()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return environment
+}
+
+// The API server's own programs, on plain Go values, define each answer and each error text.
+func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
+	environment, object := newEnvironment(t), parse(t, pod)
+	paths := []string{"", ".metadata.labels", ".metadata.annotations", ".metadata.name", ".spec.big", ".spec.ratio", ".spec.none",
+		".spec.on", ".spec.ports", ".spec.args", ".spec.containers", ".spec.absent", ".spec.containers[0].cpu"}
+	forms := []string{
+		"X", "size(X)", "has(X.a)", "X.a", "X['b']", "X[1]", "X[5]", "X[-1]", "X[1u]", "X[1.0]", "'a' in X", "'x' in X", "443 in X", "443.0 in X",
+		"X == X", "X == null", "X != object.spec.args", "X == {'a': '1', 'b': '2'}", "{'a': '1', 'b': '2'} == X", "X == [80, 443]", "[80.0, 443.0] == X",
+		"X + X", "X + [dyn(1)]", "[dyn(1)] + X", "X > 1", "type(X)", "string(X)", "int(X)", "dyn(X)", "X.join(',')", "X.isSorted()", "X.sum()", "X.indexOf('y')",
+		"X.all(e, e != 'z')", "X.exists_one(e, e == 'a')", "X.filter(e, e == 80)", "X.all(k, v, k != v)", "X.transformMap(k, v, v)",
+		"X.?a.orValue('no')", "X[?0].or(optional.of(dyn(1))).value()", "X.?a.hasValue()", "optional.ofNonZeroValue(X).hasValue()",
+		"sets.contains(X, ['x'])", "sets.intersects(X, X)", "X.distinct()", "X.reverse()", "X.slice(0, 1)", "X.flatten()",
+		"X.matches('^w')", "X.find('[a-e]+')", "X.findAll('[a-z]')", "X.split('e')", "X.replace('e', 'ee')", "'%s'.format([X])",
+		"quantity(X).isLessThan(quantity('1'))", "X.a == '1' || true",
+	}
+	for _, form := range forms {
+		for _, path := range paths {
+			text := strings.ReplaceAll(form, "X", "object"+path)
+			tree, issues := environment.base.Compile(text)
+			if issues.Err() != nil {
+				t.Fatalf("%s: %v", text, issues.Err())
+			}
+			stock, err := environment.base.Program(tree)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want, _, wantErr := stock.Eval(map[string]any{"object": object.Native()})
+			got := evalOne(t, environment, text, object)
+			switch {
+			case wantErr != nil && (!types.IsError(got) || fmt.Sprint(got) != wantErr.Error()) && !crashed(wantErr, got):
+				t.Errorf("%s = %v, want the error %v", text, got, wantErr)
+			case wantErr == nil && (types.IsError(got) || want.Equal(got) != types.True):
+				t.Errorf("%s = %v, want %v", text, got, want)
+			}
+		}
+	}
+}
+
+// crashed reports whether both failed, the stock program by a panic in its cost tracking.
+func crashed(want error, got ref.Val) bool {
+	return types.IsError(got) && strings.HasPrefix(want.Error(), "internal error")
+}
+
+func evalOne(t *testing.T, environment *Environment, text string, object value.Value) ref.Val {
+	t.Helper()
+	s, err := environment.newScope()
+	if err != nil {
+		t.Fatal(err)
+	}
+	template := &Template{variables: make([]variable, paramsSlot+1)}
+	code, err := compiler{s, template}.compile(environment.base, text, nil, nil)
+	if err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	input := NewInput(value.Value{}.With("object", object))
+	return template.Bind(value.Value{}).activate(t.Context(), input, time.Time{}).run(code)
+}
+
+func TestViolations(t *testing.T) {
+	const failing = `"validations": [{"expression": "object.nothing == 1"}]`
+	environment := newEnvironment(t)
+	for _, test := range []struct {
+		name, source, operation string
+		want                    []string
+	}{
+		{name: "messages fall back in turn", source: `"validations": [
+			{"expression": "false", "message": "m", "messageExpression": "' of ' + string(object.metadata.name)"},
+			{"expression": "false", "message": " blank ", "messageExpression": "' '"},
+			{"expression": "false", "message": "multiline", "messageExpression": "'a\\nb'"},
+			{"expression": "false", "message": "failed", "messageExpression": "string(object.nothing)"},
+			{"expression": "false", "message": "untyped", "messageExpression": "object.metadata.name"},
+			{"expression": " 1 > 2 "}, {"expression": "true"}]`,
+			want: []string{"of web", "blank", "multiline", "failed", "untyped", "failed expression: 1 > 2"}},
+		{name: "an error fails", source: failing, want: []string{"expression 'object.nothing == 1' resulted in error: no such key: nothing"}},
+		{name: "an error is ignored", source: `"failurePolicy": "Ignore", ` + failing},
+		{name: "a false condition skips", source: `"matchCondition": [{"expression": "object.x == 1"}, {"expression": "false"}], ` + failing},
+		{name: "the plural works too", source: `"matchConditions": [{"expression": "false"}], ` + failing},
+		{name: "a failing condition", source: `"matchCondition": [{"expression": "object.x == 1"}], ` + failing,
+			want: []string{"expression 'object.x == 1' resulted in error: no such key: x"}},
+		{name: "a failing variable", source: `"variables": [{"name": "v", "expression": "variables.params.x"}, {"name": "unused", "expression": "1/0"}],
+			"validations": [{"expression": "variables.v == 1"}]`,
+			want: []string{`expression 'variables.v == 1' resulted in error: composited variable "v" fails to evaluate: no such key: x`}},
+		{name: "parameters and the constraint", source: `"variables": [{"name": "c", "expression": "params.kind + variables.params.p"},
+			{"name": "both", "expression": "variables.c + variables.anyObject.kind"}],
+			"validations": [{"expression": "!has(variables.c)", "messageExpression": "string(variables.both)"}]`, want: []string{"KqPod"}},
+		{name: "DELETE has only the old object", operation: "DELETE", source: `"validations": [
+			{"expression": "object == null && oldObject.kind == 'Pod' && variables.anyObject == oldObject"},
+			{"expression": "request.operation == 'DELETE' && !request.dryRun && !has(request.name) && dyn(namespaceObject) == null"}]`},
+		{name: "endless loops run out of budget", source: `"validations": [
+			{"expression": "[lists.range(2000)].all(l, l.all(a, l.all(b, l.all(c, true)))) || true"}]`, want: []string{errOutOfBudget.Error()}},
+		{name: "endless growth runs out of budget", source: `"validations": [{"expression": "[string(object.kind)]` +
+			strings.Repeat(".map(s, s+s+s+s)", 20) + `.size() > 0"}]`, want: []string{errOutOfBudget.Error()}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			template, err := environment.Compile(parse(t, "{"+test.source+"}"), false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			review := parse(t, fmt.Sprintf(`{"operation": %q, "object": %s, "oldObject": %[2]s, "namespaceObject": {}}`, test.operation, pod))
+			violations, err := template.Bind(parse(t, `{"kind": "K", "spec": {"parameters": {"p": "q"}}}`)).Eval(t.Context(), NewInput(review), time.Time{})
+			var got []string
+			for _, v := range violations {
+				got = append(got, v.Message)
+			}
+			if err != nil || !slices.Equal(got, test.want) {
+				t.Errorf("got %q, %v; want %q", got, err, test.want)
+			}
+		})
+	}
+}
+
+func TestEvaluationStops(t *testing.T) {
+	template, err := newEnvironment(t).Compile(parse(t, `{"failurePolicy": "Ignore", "validations": [{"expression": "lists.range(1000).all(a, true)"}]}`), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy, input := template.Bind(value.Value{}), NewInput(value.Value{})
+	if _, err := policy.Eval(t.Context(), input, time.Unix(1, 0)); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("past the deadline: got %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := policy.Eval(ctx, input, time.Time{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("after cancellation: got %v", err)
+	}
+}
