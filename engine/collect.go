@@ -81,8 +81,12 @@ func (r *review) addFault(t *task, err error) {
 func (r *review) addViolation(t *task, v rego.Violation) {
 	extra := v.Details.Field("wicket")
 	outcome := extra.Field("outcome").Str()
-	if outcome == "skipped" {
+	switch outcome {
+	case "skipped":
 		r.skip(t.constraint, v.Message)
+		return
+	case "claim":
+		r.addClaim(t, extra)
 		return
 	}
 	field := pathOf(extra.Field("field"))

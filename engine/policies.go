@@ -93,6 +93,16 @@ func (p *Policies) Context() []schema.GroupVersionKind {
 	return sortedSet(kinds)
 }
 
+// ContextNames returns the only names that are needed of a kind in Context, or
+// nil if all its objects are.
+func (p *Policies) ContextNames(kind schema.GroupVersionKind) []string {
+	asks := func(c *Constraint) bool { return slices.Contains(c.Template.Requires, kind) }
+	if kind.Group != "" || kind.Kind != "ConfigMap" || slices.Contains(p.config.sync, kind) || slices.ContainsFunc(p.constraints, asks) {
+		return nil
+	}
+	return workload.ConfigMapNames()
+}
+
 // Synced returns the part of Context that the Config and SyncSets ask for by name.
 func (p *Policies) Synced() []schema.GroupVersionKind { return sortedSet(slices.Clone(p.config.sync)) }
 

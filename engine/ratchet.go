@@ -55,7 +55,7 @@ func (r *review) oldViolations(ctx context.Context, request *Request, denials []
 	unchanged.Object = request.OldObject
 	unchanged.review = request.review.With("object", request.OldObject.value)
 	old := *r
-	old.options = ReviewOptions{Point: r.options.Point, Only: func(c *Constraint) bool { return denying[c] }}
+	old.options = ReviewOptions{Point: r.options.Point, Reserved: r.options.Reserved, Only: func(c *Constraint) bool { return denying[c] }}
 	old.result = &Result{}
 	applied, err := old.find(ctx, &unchanged)
 	if err != nil {

@@ -21,6 +21,8 @@ type Result struct {
 	Skipped []Skip
 	// Evaluated has an entry for each constraint that matched.
 	Evaluated []Evaluation
+	// Claims holds what the object takes from budgets that a constraint enforces.
+	Claims []Claim
 	// Excluded reports that the Config keeps the object's namespace from review.
 	Excluded bool
 	// Explanation is set if ReviewOptions asked for it.

@@ -21,6 +21,8 @@ type ReviewOptions struct {
 	Namespace *Object
 	// Only, if set, limits the review to the constraints that it accepts.
 	Only func(*Constraint) bool
+	// Reserved holds the claims of admitted objects that the inventory may not show yet.
+	Reserved []Claim
 	// Explain asks for Result.Explanation. Trace does too, and adds Rego traces to it.
 	Explain, Trace bool
 }
@@ -95,6 +97,9 @@ func (r *review) namespaceOf(request *Request) value.Value {
 // the subject for its object.
 func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
 	subjects, err := r.subjects(request)
+	if err == nil {
+		err = r.showReserved(subjects)
+	}
 	if err != nil {
 		return nil, err
 	}

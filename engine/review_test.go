@@ -131,3 +131,19 @@ func TestARegoErrorIsAViolation(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 }
+
+func TestClaims(t *testing.T) {
+	policies := []string{constraint("Budget", "hard", ""), constraint("Budget", "soft", "enforcementAction: warn"), template("Budget", `
+violation contains {"msg": "", "details": {"wicket": {"outcome": "claim", "budget": "b", "holder": "h", "amounts": {"cpu": "1"}}}}
+violation contains {"msg": claim.holder} if some claim in input.review.wicket.reserved`)}
+	e := load(t, engine.Options{}, policies...)
+	first := review(t, e, create(t, webPod), engine.Webhook)
+	if expect(t, first.Findings); len(first.Claims) != 1 || first.Claims[0].Amounts["cpu"] != "1" {
+		t.Errorf("got claims %v, want that of the denying constraint", first.Claims)
+	}
+	second := must(e.Review(t.Context(), create(t, webPod), engine.ReviewOptions{Reserved: first.Claims}))
+	expect(t, second.Findings, "deny hard: h", "warn soft: h")
+	if got := review(t, load(t, engine.Options{WarnOnly: true}, policies...), create(t, webPod), engine.Webhook).Claims; got != nil {
+		t.Errorf("got claims %v in warn mode", got)
+	}
+}

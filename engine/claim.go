@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// Claim is a share of a budget that an object takes if it is admitted.
+//
+// Requests that run side by side can each fit a budget and together overrun it,
+// because none is in the inventory yet. A caller closes that race by recording
+// the claims of admitted requests, and passing them as ReviewOptions.Reserved.
+type Claim struct {
+	Budget string `json:"budget"`
+	// Holder tells the claims on one budget apart.
+	Holder string `json:"holder"`
+	// Amounts maps resources to quantities.
+	Amounts map[string]string `json:"amounts"`
+}
+
+// addClaim records a claim, unless its constraint could not deny an overrun anyway.
+func (r *review) addClaim(t *task, details value.Value) {
+	if r.settings.WarnOnly || t.constraint.actions[r.options.Point][0] != Deny {
+		return
+	}
+	var claim Claim
+	if err := details.Decode(&claim); err != nil {
+		r.addFault(t, fmt.Errorf("template %s made an invalid claim: %w", t.constraint.Template.Name, err))
+		return
+	}
+	r.result.Claims = append(r.result.Claims, claim)
+}
+
+// showReserved gives the reserved claims to Rego, as input.review.wicket.reserved.
+func (r *review) showReserved(subjects []*subject) error {
+	if len(r.options.Reserved) == 0 {
+		return nil
+	}
+	reserved, err := value.From(r.options.Reserved)
+	for _, s := range subjects {
+		s.input = s.input.WithAt([]string{"wicket", "reserved"}, reserved)
+	}
+	return err
+}
