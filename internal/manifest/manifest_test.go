@@ -1,0 +1,296 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+)
+
+const (
+	podHead    = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n"
+	widgetHead = "apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: w\n"
+)
+
+func parseText(text string) *Set { return Parse("in.yaml", []byte(text), Options{}) }
+
+func parseOne(t *testing.T, text string) *Document {
+	t.Helper()
+	set := parseText(text)
+	if err := set.Err(); err != nil || len(set.Documents) != 1 {
+		t.Fatalf("got %d documents and the error %v from:\n%s", len(set.Documents), err, text)
+	}
+	return set.Documents[0]
+}
+
+func problemsOf(set *Set) []string {
+	var problems []string
+	for _, p := range set.Problems {
+		problems = append(problems, p.Error())
+	}
+	return problems
+}
+
+// decodeAsKubectl returns the first object as kubectl would send it.
+func decodeAsKubectl(text string) (object map[string]any, err error) {
+	var raw json.RawMessage
+	if err := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096).Decode(&raw); err != nil {
+		return nil, err
+	}
+	return object, utilyaml.Unmarshal(raw, &object)
+}
+
+func decoded(t *testing.T, doc *Document) (object map[string]any) {
+	t.Helper()
+	data, err := doc.Object.MarshalJSON()
+	if err == nil {
+		err = utilyaml.Unmarshal(data, &object)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
+	specs := []string{
+		"|\n  no final newline", ">-\n  folded\n  text", "{<<: {a: 1, b: 1}, a: 2}", "{a: 2, <<: {a: 1, b: 1}}",
+		"{<<: [{a: 1}, {a: 2, b: 2}]}", "[&x {a: yes}, *x, {<<: *x, a: no}]",
+	}
+	for _, scalar := range strings.Fields(`yes No ON off y n True tRue ~ null Null 012 0o12 09 0x1F 0b101 -0b11 1_000 +1 -0
+		1e3 1E+3 1.0 1.10 .5 5. 1e-7 1e21 1e400 12:30:45 2024-01-02 2024-01-02T03:04:05Z 2024-1-2 9007199254740993
+		9223372036854775807 9223372036854775808 18446744073709551616 "yes" '012' 1.2.3 500m 1Gi 0.1 "é\u00e9" =`) {
+		specs = append(specs, scalar, "\n  "+scalar+": as a key")
+	}
+	specs = append(specs, "!!str 012", "!!int '12'", "!!float 1", "!!binary aGk=", "!custom 1", ".inf", ".nan")
+	for _, spec := range specs {
+		text := widgetHead + "spec: " + spec
+		want, err := decodeAsKubectl(text)
+		set := parseText(text)
+		if (err == nil) != (set.Err() == nil) {
+			t.Errorf("%q: kubectl's error is %v, ours %v", spec, err, set.Err())
+		} else if err == nil {
+			if diff := cmp.Diff(want, decoded(t, set.Documents[0])); diff != "" {
+				t.Errorf("%q (-kubectl +ours):\n%s", spec, diff)
+			}
+		}
+	}
+}
+
+func TestProblemsNameThePlaceAndTheCause(t *testing.T) {
+	aliases := widgetHead + "spec:\n  a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 9; i++ {
+		aliases += fmt.Sprintf("  a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+	}
+	container := podHead + "spec:\n  containers:\n  - name: app\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"indentation":      {podHead + " labels: {}\n", "5: invalid YAML: did not find expected key: check the indentation"},
+		"tab":              {podHead + "spec:\n\tx: 1\n", "6: invalid YAML: found character that cannot start any token: indent with spaces"},
+		"open quote":       {podHead + "spec: 'a\nb: 1\nc: 2\n", "5: invalid YAML: found unexpected end of stream: a quote is not closed"},
+		"open bracket":     {podHead + "spec: [a,\nb: 1\nc: 2\n", "5: invalid YAML: did not find expected ',' or ']'"},
+		"no colon":         {podHead + "spec\nb: 1\n", "5: invalid YAML: could not find expected ':'"},
+		"outdented rest":   {"  apiVersion: v1\n  kind: Pod\nspec: {}\n", "3: invalid YAML: did not find expected <document start>"},
+		"control":          {podHead + "spec: a\x1b\n", "5:8: invalid YAML: control characters are not allowed"},
+		"residue":          {podHead + "spec: %!d(float64=3)\n", "5: invalid YAML: found character that cannot start any token: quote a value"},
+		"unknown alias":    {podHead + "spec: *hunter2\n", "5:7: invalid YAML: an alias names no anchor"},
+		"wrong tag":        {podHead + "spec: !!int hunter2\n", "5:7: invalid YAML: the value does not fit its tag !!int"},
+		"placeholder":      {podHead + "spec: {{ hunter2 }}\n", "5:7: {{ starts a map in YAML"},
+		"infinity":         {podHead + "spec: .inf\n", "5:7: JSON has no infinity"},
+		"duplicate":        {podHead + "  name: other\n", `5:3: duplicate key "name", first set on line 7`},
+		"missing ---":      {podHead + podHead, `5:1: duplicate key "apiVersion", first set on line 4`},
+		"two spellings":    {widgetHead + "spec: {yes: 1, 'true': 2}\n", `5:16: duplicate key "true"`},
+		"beside a merge":   {widgetHead + "spec: {<<: {a: 1}, a: 2, a: 3}\n", `5:26: duplicate key "a"`},
+		"JSON duplicate":   {"{\"apiVersion\": \"v1\",\n \"kind\": \"Pod\",\n \"kind\": \"Job\"}", `3:2: duplicate key "kind", first set on line 5`},
+		"JSON syntax":      {"{\"apiVersion\": \"v1\",\n \"kind\": \"Pod\" \"x\": 1}", `2:16: invalid JSON: invalid character '"'`},
+		"no kind":          {"apiVersion: v1\nKind: Pod\nmetadata: {name: a}\n", "1:1: the object has no kind"},
+		"no apiVersion":    {"kind: Pod\nmetadata: {name: a}\n", "1:1: the object has no apiVersion"},
+		"bad apiVersion":   {"kind: Pod\napiVersion: a/b/c\n", `2:1: apiVersion "a/b/c" is not a version`},
+		"items":            {"apiVersion: v1\nkind: List\nitems: {a: b}\n", "3:1: items must be a list, not a map"},
+		"empty review":     {"apiVersion: admission.k8s.io/v1\nkind: AdmissionReview\n", "1:1: the AdmissionReview has no request.object"},
+		"number for text":  {container + "    args: [a, 5]\n", "8:15: Pod: spec.containers[0].args[1] must be a string, not a number: put it in quotes"},
+		"boolean for text": {container + "    env:\n    - {name: A, value: no}\n", "9:17: Pod: spec.containers[0].env[0].value must be a string, not a boolean"},
+		"text for number":  {container + "    ports: [{containerPort: hunter2}]\n", "8:14: Pod: spec.containers[0].ports[0].containerPort must be a 32-bit integer, not a string"},
+		"map for list":     {podHead + "spec:\n  containers:\n    name: a\n", "6:3: Pod: spec.containers must be a list, not a map"},
+		"inlined field":    {podHead + "spec:\n  volumes: [{emptyDir: yes}]\n", "6:14: Pod: spec.volumes[0].emptyDir must be a map, not a boolean"},
+		"custom metadata":  {widgetHead + "  labels: {v: 1.0}\n", "5:12: Widget: metadata.labels.v must be a string"},
+		"nesting":          {widgetHead + "spec: " + strings.Repeat("[", 1001) + strings.Repeat("]", 1001), "1:1: nested deeper than the limit of 1000 levels"},
+		"more nesting":     {widgetHead + "spec: " + strings.Repeat("[", 20000), "1:1: nested deeper than the limit of 1000 levels"},
+		"many aliases":     {aliases, "1:1: aliases expand the document past the limit"},
+		"a long alias": {
+			widgetHead + "spec: [&a " + strings.Repeat("x", 1<<20) + strings.Repeat(", *a", 20) + "]\n",
+			"1:1: aliases expand the document past the limit",
+		},
+	} {
+		// The document stands between two good ones, which are still read.
+		const before = "apiVersion: v1\nkind: Pod\n---\n"
+		set := parseText(before + c.text + "\n---\n" + podHead)
+		if len(set.Problems) != 1 || len(set.Documents) != 2 {
+			t.Errorf("%s: got %d documents and the problems %.300q", name, len(set.Documents), problemsOf(set))
+			continue
+		}
+		problem := *set.Problems[0]
+		problem.Line -= strings.Count(before, "\n")
+		if got := problem.Error(); !strings.HasPrefix(got, "in.yaml:"+c.want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s:\n got %s\nwant in.yaml:%s", name, got, c.want)
+		}
+	}
+}
+
+func TestInvalidQuantitiesAndUnknownFieldsAreLeftToPolicies(t *testing.T) {
+	parseOne(t, podHead+"spec:\n  future: 1\n  priority: 1e3\n  containers:\n  - resources: {limits: {memory: 1GB, cpu: 2}}\n    env:\n")
+}
+
+func TestABadJSONLineCostsNoOther(t *testing.T) {
+	const good = `{"apiVersion":"v1","kind":"Pod"}` + "\n"
+	set := parseText(good + `{"apiVersion":"v1","kind":` + "\n" + good + good)
+	if got := problemsOf(set); len(set.Documents) != 3 || len(got) != 1 || !strings.HasPrefix(got[0], "in.yaml:2:") {
+		t.Errorf("got %d documents and the problems %q", len(set.Documents), got)
+	}
+}
+
+func TestVerbatimKeepsListsWrapped(t *testing.T) {
+	set := Parse("in.yaml", []byte("apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Pod, spec: 1}]"), Options{Verbatim: true})
+	if set.Err() != nil || len(set.Documents) != 1 || set.Documents[0].Object.Ref().Kind != "List" {
+		t.Errorf("got %v and %v", set.Objects(), set.Err())
+	}
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"huge.yaml": "", "utf16.yaml": "a\x00:\x00", "good.yaml": podHead})
+	if err := os.Truncate("huge.yaml", maxFileSize+1); err != nil {
+		t.Fatal(err)
+	}
+	set := Read([]string{"huge.yaml", "utf16.yaml", "absent.yaml", "-", "good.yaml"}, Options{})
+	want := []string{
+		"huge.yaml: larger than the limit of 128 MiB: split it into several files",
+		"utf16.yaml: not text in UTF-8, or in UTF-16 with a byte order mark: save it as UTF-8",
+		"absent.yaml: no such file or directory",
+		"<stdin>: standard input cannot be used here: name a file",
+	}
+	if diff := cmp.Diff(want, problemsOf(set)); diff != "" || len(set.Documents) != 1 {
+		t.Errorf("got %d documents; problems (-want +got):\n%s", len(set.Documents), diff)
+	}
+}
+
+func writeFiles(t *testing.T, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		err := os.MkdirAll(filepath.Dir(name), 0o755)
+		if target, isLink := strings.CutPrefix(content, "-> "); err == nil && isLink {
+			err = os.Symlink(target, name)
+		} else if err == nil {
+			err = os.WriteFile(name, []byte(content), 0o644)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestEachFileIsReadOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{
+		"in/mount/..2030_01_01/a.yaml": podHead, "in/mount/..2029_12_31/a.yaml": podHead,
+		"in/mount/..data": "-> ..2030_01_01", "in/mount/a.yaml": "-> ..data/a.yaml",
+		"in/real/b.YML": podHead, "in/alias": "-> real", "in/real/loop": "-> ..", "in/self": "-> self",
+		"outside/c.json": podHead, "in/linked": "-> ../outside", "in/.git/d.yaml": podHead, "in/notes.txt": podHead,
+		"in/gone.yaml": "-> nowhere",
+	})
+	set := Read([]string{"in", "./in/real/b.YML", "outside"}, Options{})
+	var got []string
+	for _, doc := range set.Documents {
+		got = append(got, filepath.ToSlash(doc.File))
+	}
+	got = append(got, problemsOf(set)...)
+	want := []string{"in/real/b.YML", "in/linked/c.json", "in/mount/a.yaml", "in/gone.yaml: no such file or directory"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestOtherFilesArePassedOverInAFolderAndRefusedByName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"chart/Chart.yaml": "name: chart"})
+	for name, c := range map[string]struct{ content, what string }{
+		"chart/Chart.yaml":            {"apiVersion: v2\nname: chart\nversion: 1.0.0\n", "a Helm chart's description"},
+		"chart/values.yaml":           {"image: a\nimage: b\nlimit: .inf\n", "a Helm values file"},
+		"chart/templates/quoted.yaml": {"apiVersion: v1\nkind: Pod\nmetadata: {name: '{{ .Release.Name }}'}\n", "an unrendered chart template"},
+		"loose.yaml":                  {podHead + "---\n{{- if .Values.on }}\n" + podHead + "{{- end }}\n", "an unrendered chart template"},
+		".github/workflows/ci.yml":    {"on: push\njobs:\n  a: {if: '${{ x }}'}\n", "a CI workflow"},
+		"kustomization.yaml":          {"resources: [a.yaml]\n", "a Kustomization"},
+		"base.yaml":                   {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nmetadata: {name: a}\n", "a Kustomization"},
+		"kind.yaml":                   {"apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n", "a tool's configuration"},
+		"patch.yaml":                  {"- {op: remove, path: /spec}\n", "not a Kubernetes manifest"},
+		"package.json":                {`{"name": "app"}`, "not a Kubernetes manifest"},
+		"tsconfig.json":               {"{\n  // strict\n  \"a\": [1] /* b */\n}", "JSON with comments"},
+	} {
+		writeFiles(t, map[string]string{name: c.content})
+		found := false
+		folder := Read([]string{"."}, Options{})
+		for _, passed := range folder.PassedOver {
+			found = found || passed == PassedOver{File: filepath.FromSlash(name), Reason: c.what}
+		}
+		if !found || folder.Err() != nil || len(folder.Documents) > 0 {
+			t.Errorf("%s in a folder: passed over %v, error %v", name, folder.PassedOver, folder.Err())
+		}
+		if got := problemsOf(Read([]string{name}, Options{})); len(got) != 1 || !strings.Contains(got[0], ": this is "+c.what) {
+			t.Errorf("%s by name: got %q, want it called %q", name, got, c.what)
+		}
+	}
+}
+
+func TestAStrayDocumentAmongObjectsIsAProblem(t *testing.T) {
+	want := []string{"in.yaml:6:1: " + notAnObject}
+	if diff := cmp.Diff(want, problemsOf(parseText(podHead+"---\nreplicas: 2\n"))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		podHead, sample, secretive, "%YAML 1.2\n%TAG ! x\n--- !a\n" + podHead + "...\n", "\xff\xfea\x00:\x00",
+		`[{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"\ud83d\ude00"}}]}] {"a":`,
+		widgetHead + "spec: &a {<<: *a}", widgetHead + "spec: \"env: [{value: \\\"a\\\n b\\\"}]\u2028\"",
+	} {
+		f.Add([]byte(seed), "spec.patch#containers[0].env[0].value")
+	}
+	f.Fuzz(func(t *testing.T, data []byte, field string) {
+		set := Parse("in.yaml", data, Options{Untyped: true})
+		text, _ := Text(data)
+		lines := bytes.Count(text, []byte("\n")) + 1
+		set.Place("default")
+		for _, doc := range set.Documents {
+			for _, e := range doc.Excerpts([]string{"", "kind", field}) {
+				if e.Line < 1 || e.Line > lines || e.Start > len(e.Text) || strings.Contains(e.Text, "\n") {
+					t.Errorf("excerpt %+v is not within one of %d lines", e, lines)
+				}
+			}
+			doc.LocateLine(field, 2)
+		}
+		for _, p := range set.Problems {
+			if p.Line > lines || p.Message == "" {
+				t.Errorf("problem %+v is not within %d lines, or has no cause", p, lines)
+			}
+		}
+		if len(set.Documents)+len(set.Problems)+len(set.PassedOver) == 0 && !bytes.Contains(text, []byte("List")) && !bytes.Contains(text, []byte(`\`)) {
+			t.Error("the input was dropped in silence")
+		}
+	})
+}
+
+func BenchmarkParse1000Pods(b *testing.B) {
+	data := []byte(strings.Repeat(sample+"---\n", 1000))
+	b.SetBytes(int64(len(data)))
+	for b.Loop() {
+		if set := Parse("in.yaml", data, Options{}); len(set.Documents) != 1000 {
+			b.Fatal(set.Err())
+		}
+	}
+}
