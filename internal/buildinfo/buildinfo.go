@@ -5,8 +5,14 @@ import "runtime/debug"
 
 const unknown = "devel"
 
-// Version returns the git tag or pseudo-version that Wicket was built from.
+// release is set by the linker in a release build, and never at run time.
+var release string
+
+// Version returns the release, git tag or pseudo-version that Wicket was built from.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	info, ok := debug.ReadBuildInfo()
 	if !ok || info.Main.Version == "" || info.Main.Version == "(devel)" {
 		return unknown
