@@ -60,7 +60,7 @@ func (h *Webhook) review(ctx context.Context, req *engine.Request, policies *eng
 			return nil, fmt.Errorf("wait for one of the %d --max-serving-threads: %w", cap(h.threads), ctx.Err())
 		}
 	}
-	return h.Engine.Review(ctx, req, opts)
+	return h.Reviewer.Review(ctx, req, opts)
 }
 
 // undecided counts a request on which the policies reached no decision. It is denied,

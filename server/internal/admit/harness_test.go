@@ -122,7 +122,7 @@ func start(t testing.TB, policies string, args ...string) *harness {
 	eng := engine.New(engine.Options{WarnOnly: opts.Policies.WarnOnly, Timeout: opts.Policies.EvaluationTimeout})
 	counts := metrics.New(h.registry, metrics.Sources{Policies: eng.Policies, CertificateExpiry: time.Now})
 	log := logging.New(&h.log, opts.Log)
-	h.Webhook = New(Config{Options: opts, Engine: eng, Metrics: counts, Log: log, Events: events.New(nil, opts.Events, "", counts.Events, log)})
+	h.Webhook = New(Config{Options: opts, Engine: eng, Reviewer: eng, Metrics: counts, Log: log, Events: events.New(nil, opts.Events, "", counts.Events, log)})
 	if policies != "" {
 		h.load(policies)
 	}

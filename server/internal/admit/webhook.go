@@ -29,6 +29,11 @@ type Namespaces interface {
 	Get(ctx context.Context, name string) (*engine.Object, error)
 }
 
+// Reviewer decides a request, as the engine does.
+type Reviewer interface {
+	Review(ctx context.Context, req *engine.Request, opts engine.ReviewOptions) (*engine.Result, error)
+}
+
 // Config is what the webhook works with.
 type Config struct {
 	Options *options.Options
@@ -38,6 +43,8 @@ type Config struct {
 	Log     *slog.Logger
 	// Namespaces is nil without a cluster, where they come from the inventory.
 	Namespaces Namespaces
+	// Reviewer is Engine, or something that wraps it.
+	Reviewer Reviewer
 }
 
 // Webhook serves /v1/admit and /v1/admitlabel.

@@ -1,0 +1,113 @@
+package policyset
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/policyfiles"
+	"github.com/wicket-policy/wicket/server/internal/metrics"
+)
+
+// LoadFiles is the first load, whose error should end the process.
+func (s *Set) LoadFiles(ctx context.Context) error {
+	bundle, err := s.read()
+	if err != nil {
+		return err
+	}
+	return s.apply(ctx, bundle)
+}
+
+// Watch loads the files again whenever they change, until ctx ends.
+func (s *Set) Watch(ctx context.Context) {
+	s.watcher.Run(ctx, func() func() {
+		bundle, err := s.read()
+		return func() {
+			if err == nil {
+				err = s.apply(ctx, bundle)
+			}
+			if err != nil && ctx.Err() == nil {
+				s.config.Metrics.Outcome(metrics.Files, false)
+				s.config.Log.Error("reload failed; the last good policies keep serving", "error", err)
+			}
+		}
+	})
+}
+
+func (s *Set) read() (*policyfiles.Bundle, error) {
+	files := s.config.Files
+	return policyfiles.Read(policyfiles.Sources{Policies: files.Paths, Inventory: files.Inventory, NoDefaults: files.NoDefaults})
+}
+
+// apply changes nothing if it returns an error.
+func (s *Set) apply(ctx context.Context, bundle *policyfiles.Bundle) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	load := s.loadAlone
+	if s.config.InCluster {
+		load = s.loadUnderCluster
+	}
+	if err := load(ctx, bundle.Objects()); err != nil {
+		return bundle.Locate(err)
+	}
+	inventory := bundle.Inventory.Objects()
+	s.replaceInventory(inventory)
+	s.config.Metrics.Outcome(metrics.Files, true)
+	for _, note := range bundle.Notes {
+		s.config.Log.Warn(note)
+	}
+	s.config.Log.Info("policy files loaded", "policies", len(s.files), "inventory", len(inventory))
+	return nil
+}
+
+func (s *Set) loadAlone(ctx context.Context, objects []*engine.Object) error {
+	before, start := s.config.Engine.Policies(), time.Now()
+	err := s.config.Engine.Load(ctx, objects...)
+	if err == nil {
+		s.files = objects
+	}
+	s.observe(before, start, loadErrors(err))
+	return err
+}
+
+func (s *Set) loadUnderCluster(ctx context.Context, objects []*engine.Object) error {
+	// The built-ins alone need no trial.
+	if len(s.config.Files.Paths) > 0 {
+		if err := engine.New(s.config.EngineOptions).Load(ctx, objects...); err != nil {
+			return err
+		}
+	}
+	s.files = objects
+	if s.clusterArrived {
+		s.loadLayers(ctx)
+	}
+	return nil
+}
+
+func (s *Set) replaceInventory(objects []*engine.Object) {
+	gone := s.inventory
+	s.inventory = make(map[engine.Ref]bool, len(objects))
+	for _, obj := range objects {
+		s.inventory[obj.Ref()] = true
+		delete(gone, obj.Ref())
+	}
+	s.config.Engine.UpdateInventory(objects, slices.Collect(maps.Keys(gone)))
+}
+
+// loadErrors takes apart the error of Engine.Load.
+func loadErrors(err error) []*engine.LoadError {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return nil
+	}
+	var errs []*engine.LoadError
+	for _, each := range joined.Unwrap() {
+		if loadErr, ok := errors.AsType[*engine.LoadError](each); ok {
+			errs = append(errs, loadErr)
+		}
+	}
+	return errs
+}

@@ -1,0 +1,135 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/server/internal/admit"
+	"github.com/wicket-policy/wicket/server/internal/certs"
+	"github.com/wicket-policy/wicket/server/internal/events"
+	"github.com/wicket-policy/wicket/server/internal/health"
+	"github.com/wicket-policy/wicket/server/internal/metrics"
+	"github.com/wicket-policy/wicket/server/internal/namespaces"
+	"github.com/wicket-policy/wicket/server/internal/options"
+	"github.com/wicket-policy/wicket/server/internal/policyset"
+)
+
+// process holds the parts that the webhook, the controllers and the audit share.
+type process struct {
+	opts *options.Options
+	// Both write to the same log. Kubernetes' libraries want the second.
+	slog *slog.Logger
+	log  logr.Logger
+
+	engine   *engine.Engine
+	policies *policyset.Set
+	certs    *certs.Store
+	registry *prometheus.Registry
+	metrics  *metrics.Metrics
+	events   *events.Sink
+	webhook  *admit.Webhook
+	health   health.Checks
+
+	// These are nil without a cluster.
+	rest       *rest.Config
+	namespaces *namespaces.Cache
+}
+
+func newProcess(opts *options.Options, log *slog.Logger) (*process, error) {
+	p := &process{opts: opts, slog: log, log: logr.FromSlogHandler(log.Handler()), registry: prometheus.NewRegistry()}
+	var err error
+	if p.rest, err = findCluster(opts.Cluster, log); err != nil {
+		return nil, err
+	}
+	if p.rest == nil && !opts.Has(options.OperationWebhook) {
+		return nil, errors.New("without a cluster only --operation=webhook has work to do: add it, or give --kubeconfig")
+	}
+	if p.certs, err = certs.Open(opts.TLS); err != nil {
+		return nil, err
+	}
+	engineOptions := engineOptions(opts.Policies, p.certs.Get)
+	p.engine = engine.New(engineOptions)
+	p.metrics = metrics.New(p.registry, metrics.Sources{
+		WarnOnly: opts.Policies.WarnOnly, Policies: p.engine.Policies, CertificateExpiry: p.certs.Expiry,
+	})
+	p.policies = policyset.New(policyset.Config{
+		Engine: p.engine, EngineOptions: engineOptions, Files: opts.Policies,
+		InCluster: p.rest != nil, Metrics: p.metrics.Loads, Log: log,
+	})
+
+	webhook := admit.Config{
+		Options: opts, Engine: p.engine, Reviewer: p.engine, Metrics: p.metrics,
+		Log: log.With("logger", "webhook", "hookType", "validation"),
+	}
+	var core corev1client.CoreV1Interface
+	if p.rest != nil {
+		if core, err = corev1client.NewForConfig(p.rest); err != nil {
+			return nil, fmt.Errorf("connect to the cluster: %w", err)
+		}
+		p.namespaces = namespaces.New(core)
+		webhook.Namespaces = p.namespaces
+	}
+	p.events = events.New(core, opts.Events, opts.Cluster.Namespace, p.metrics.Events, log)
+	webhook.Events = p.events
+	p.webhook = admit.New(webhook)
+	return p, nil
+}
+
+// addReadyCheck makes /readyz wait for check, and show its error until then.
+func (p *process) addReadyCheck(name string, check func() error) {
+	p.health.Add(name, check)
+}
+
+func engineOptions(opts options.Policies, certificate func() (*tls.Certificate, error)) engine.Options {
+	return engine.Options{
+		WarnOnly:            opts.WarnOnly,
+		Timeout:             opts.EvaluationTimeout,
+		AllowNetwork:        opts.AllowNetwork,
+		DisabledBuiltins:    opts.DisabledBuiltins,
+		DisableCEL:          !opts.CEL,
+		IgnoreCELFailures:   opts.IgnoreCELFailures,
+		DisableInventory:    !opts.Referential,
+		DisableExpansion:    !opts.Expansion,
+		DisableExternalData: !opts.ExternalData,
+		ProviderCacheTTL:    opts.ProviderCacheTTL,
+		ProviderCertificate: certificate,
+	}
+}
+
+// findCluster never reads $KUBECONFIG or ~/.kube: trying Wicket out must not touch a real cluster.
+func findCluster(opts options.Cluster, log *slog.Logger) (config *rest.Config, err error) {
+	switch {
+	case opts.Forbidden:
+		return nil, nil
+	case opts.Kubeconfig != "":
+		if config, err = clientcmd.BuildConfigFromFlags("", opts.Kubeconfig); err != nil {
+			return nil, fmt.Errorf("read --kubeconfig: %w", err)
+		}
+	default:
+		config, err = rest.InClusterConfig()
+		if errors.Is(err, fs.ErrNotExist) {
+			log.Warn("this Pod has no ServiceAccount token, so Wicket joins no cluster and serves only its files", "error", err)
+			return nil, nil
+		}
+		if errors.Is(err, rest.ErrNotInCluster) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("join the cluster that Wicket runs in: %w", err)
+		}
+	}
+	// The API server's priority and fairness does the limiting. A review must not queue in the client.
+	config.QPS = -1
+	config.UserAgent = "wicket"
+	return config, nil
+}

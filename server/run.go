@@ -1,0 +1,134 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wicket-policy/wicket/server/internal/options"
+)
+
+// heapBallast is never touched, so it takes no memory, but the collector counts it as live.
+// With a heap as small as Wicket's, it would otherwise run many times a second under load.
+const heapBallast = 16 << 20
+
+// run starts every part, and stops them in the order that loses no request.
+func (p *process) run(stop context.Context, stdout io.Writer) error {
+	ballast := make([]byte, heapBallast)
+	defer runtime.KeepAlive(ballast)
+
+	if err := p.policies.LoadFiles(stop); err != nil {
+		return err
+	}
+	caPath, removeCA, err := p.ensureCertificate()
+	if err != nil {
+		return err
+	}
+	defer removeCA()
+	var draining atomic.Bool
+	p.addOwnReadyChecks(&draining)
+	endpoints, err := p.listen(stop)
+	if err != nil {
+		return err
+	}
+	defer endpoints.close()
+
+	// Watches and controllers outlive the signal, because the drain still needs them.
+	running, cancel := context.WithCancel(context.WithoutCancel(stop))
+	defer cancel()
+	parts, running := errgroup.WithContext(running)
+	if p.rest != nil {
+		if err := p.startCluster(running, parts); err != nil {
+			return err
+		}
+	}
+	p.startBackground(running, parts)
+	endpoints.serve(parts)
+	p.announce(stdout, endpoints, caPath)
+
+	select {
+	case <-running.Done():
+	case <-stop.Done():
+		draining.Store(true)
+		p.webhook.Drain()
+		p.slog.Info("shutting down", "delay", p.opts.Listen.ShutdownDelay.String())
+		select {
+		case <-time.After(p.opts.Listen.ShutdownDelay):
+		case <-running.Done():
+		}
+	}
+	drainErr := endpoints.drain(context.WithoutCancel(stop))
+	cancel()
+	return errors.Join(drainErr, parts.Wait())
+}
+
+// ensureCertificate returns the path of the CA if it had to make one.
+func (p *process) ensureCertificate() (caPath string, remove func(), err error) {
+	_, missing := p.certs.Get()
+	switch {
+	case missing == nil || !p.opts.Has(options.OperationWebhook):
+	case p.opts.Cluster.DisableCertRotation:
+		return "", nil, fmt.Errorf("%w, and --disable-cert-rotation forbids making them", missing)
+	case p.rest == nil:
+		return p.certs.Generate(p.opts.Listen.Host, p.opts.Cluster.PodName)
+	}
+	return "", func() {}, nil // In a cluster the certificate controller supplies a missing one.
+}
+
+func (p *process) addOwnReadyChecks(draining *atomic.Bool) {
+	p.addReadyCheck("shutdown", func() error {
+		if draining.Load() {
+			return errors.New("this replica is shutting down")
+		}
+		return nil
+	})
+	p.addReadyCheck("loaded", func() error {
+		if p.engine.Policies() == nil {
+			return errors.New("the policies have not been loaded yet")
+		}
+		return nil
+	})
+	if p.opts.Has(options.OperationWebhook) {
+		p.addReadyCheck("certificate", func() error {
+			_, err := p.certs.Get()
+			return err
+		})
+	}
+	if p.namespaces != nil {
+		p.addReadyCheck("namespaces", p.namespaces.Synced)
+	}
+}
+
+func (p *process) startCluster(ctx context.Context, parts *errgroup.Group) error {
+	mgr, err := p.joinCluster(ctx)
+	if err != nil {
+		return fmt.Errorf("join the cluster: %w", err)
+	}
+	if p.opts.Has(options.OperationAudit) && p.opts.Audit.Interval > 0 {
+		if err := p.addAudit(mgr); err != nil {
+			return fmt.Errorf("set up the audit: %w", err)
+		}
+	}
+	parts.Go(func() error { return mgr.Start(ctx) })
+	parts.Go(func() error { p.namespaces.Run(ctx); return nil })
+	return nil
+}
+
+func (p *process) startBackground(ctx context.Context, parts *errgroup.Group) {
+	// Events stop last, since the webhook's last reviews may still add some.
+	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
+	for _, part := range []func(){
+		func() { p.policies.Watch(ctx) },
+		func() { p.certs.Watch(ctx, p.slog, p.metrics.CertificateReloadErrors.Inc) },
+		func() { p.webhook.Run(ctx); stopSending() },
+		func() { p.events.Run(sending) },
+	} {
+		parts.Go(func() error { part(); return nil })
+	}
+}
