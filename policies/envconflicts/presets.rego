@@ -1,0 +1,201 @@
+# METADATA
+# description: Conflicts between a Pod and the PodPresets that select it, and among those.
+package lib.presets
+
+import data.lib.conflict
+import data.lib.context
+import data.lib.finding
+import data.lib.pod
+import data.lib.review
+
+_versions := ["redhatcop.redhat.io/v1alpha1", "settings.k8s.io/v1alpha1"]
+
+_prefix := "podpreset.admission.kubernetes.io/"
+
+_nouns := {"env": "variable", "envFrom": "envFrom source", "volumeMounts": "mount", "volumes": "volume"}
+
+_selecting := [preset |
+	some version in _versions
+	some preset in podpreset.selecting(context.objects(version, "PodPreset"), object.get(pod.object, ["metadata", "labels"], {}))
+]
+
+# A preset leaves its annotation on the Pods that it has been applied to.
+_applied(preset) if pod.object.metadata.annotations[concat("", [_prefix, "podpreset-", preset.metadata.name])]
+
+_exempt if pod.object.metadata.annotations[concat("", [_prefix, "exclude"])] == "true"
+
+_exempt if pod.object.metadata.annotations["kubernetes.io/config.mirror"]
+
+# Presets act only on a Pod that is being created.
+_exempt if {
+	pod.object.metadata.uid
+	not input.review.operation == "CREATE"
+}
+
+_pending := [preset |
+	some preset in _selecting
+	not _exempt
+	not _applied(preset)
+]
+
+# METADATA
+# description: The variables that presets will add, after the container's own.
+variables contains entry.name if {
+	some preset in _pending
+	some entry in preset.spec.env
+}
+
+# What the pending presets add, by list and key.
+_added[key] contains {"preset": preset.metadata.name, "index": i, "entry": _normal(entry)} if {
+	some preset in _pending
+	some list, _ in _nouns
+	some i, entry in preset.spec[list]
+	some key in _keys(list, entry)
+}
+
+_keys("env", entry) := [["env", entry.name]]
+
+_keys("volumes", entry) := [["volumes", entry.name]]
+
+_keys("volumeMounts", entry) := [["volumeMounts", key] |
+	some key in [entry.name, sprintf("at %v", [entry.mountPath])]
+]
+
+_keys("envFrom", entry) := [["envFrom", concat("", [entry[ref].name, _with_prefix(entry)])] |
+	some ref in ["configMapRef", "secretRef"]
+]
+
+_with_prefix(entry) := sprintf(" with prefix %s", [entry.prefix]) if entry.prefix != ""
+
+else := ""
+
+# Entries are compared as Go structs, in which an empty field equals an absent one.
+_normal(entry) := {key: value |
+	some key, value in entry
+	not value in {"", false, null}
+}
+
+_holders contains [container, list] if {
+	some container in pod.containers
+	some list in ["env", "envFrom", "volumeMounts"]
+}
+
+_holders contains [pod.itself, "volumes"]
+
+problems contains conflict.report(msg, conflict.details(holder, [key, added.preset], [list, i], fix)) if {
+	count(_pending) > 0
+	some [holder, list] in _holders
+	some i, entry in holder.spec[list]
+	some key in _keys(list, entry)
+	some added in _added[key]
+	added.entry != _normal(entry)
+	not _repeats(key, entry, added.entry)
+	msg := sprintf("%s %s of %s conflicts with PodPreset %s (its spec.%s[%d]): %s", [
+		_nouns[list], key[1], pod.title(holder), added.preset, list, added.index,
+		_outcome(list, pod.title(holder), pod.title(holder), sprintf("PodPreset %s", [added.preset])),
+	])
+
+	fix := _fix(_normal(entry), added.entry)
+}
+
+# Each preset that disagrees with the first is named once, so the findings do not grow with the square.
+problems contains conflict.report(msg, details) if {
+	some key, additions in _added
+	key[0] != "envFrom"
+	count(additions) > 1
+	[_, first] := min({[added.preset, added] | some added in additions})
+	some other in additions
+	other.preset != first.preset
+	other.entry != first.entry
+	not _repeats(key, first.entry, other.entry)
+	msg := sprintf("PodPresets %s (its spec.%s[%d]) and %s (its spec.%s[%d]) both select the Pod and disagree on %s %s: %s", [
+		first.preset, key[0], first.index, other.preset, key[0], other.index, _nouns[key[0]], key[1],
+		_outcome(key[0], _loser(key[0]), sprintf("PodPreset %s", [first.preset]), sprintf("PodPreset %s", [other.preset])),
+	])
+
+	details := {
+		"id": [key, first.preset, other.preset],
+		"field": ["metadata", "labels"],
+		"fix": "make the presets agree, or change the labels or a selector so that only one applies",
+	}
+}
+
+# A preset under review conflicts with another for certain when one selects all the Pods of the other.
+problems contains conflict.report(msg, details) if {
+	input.review.kind.kind == "PodPreset"
+	own := review.object
+	some other in podpreset.overlapping(context.objects(own.apiVersion, "PodPreset"), own)
+	some list in ["env", "volumeMounts", "volumes"]
+	some i, entry in own.spec[list]
+	some j, theirs in other.spec[list]
+	some key in _keys(list, entry)
+	key in _keys(list, theirs)
+	_normal(entry) != _normal(theirs)
+	not _repeats(key, entry, theirs)
+	[first, second] := sort([sprintf("PodPreset %s", [name]) | some name in [review.name, other.metadata.name]])
+	msg := sprintf("PodPresets %s and %s (its spec.%s[%d]) select the same Pods and disagree on %s %s: %s", [
+		review.name, other.metadata.name, list, j, _nouns[list], key[1],
+		_outcome(list, _loser(list), first, second),
+	])
+
+	details := {
+		"id": [key, other.metadata.name],
+		"field": ["spec", list, i],
+		"fix": "make the presets agree, or change a selector so that no Pod gets both",
+	}
+}
+
+# Validation runs after the preset's webhook, so on an admitted Pod only the damage is left to see.
+problems contains finding.new(msg, conflict.details(container, ["erased", preset.metadata.name], ["env"], fix)) if {
+	some preset in _selecting
+	_applied(preset)
+	wanted := {entry.name | some entry in preset.spec.env}
+	count(wanted) > 0
+	some container in pod.containers
+	_erased(container, wanted)
+	msg := sprintf(
+		"%s lacks the variables of PodPreset %s (%s), though the Pod is marked as having them: a conflict erased its env",
+		[pod.title(container), preset.metadata.name, concat(", ", wanted)],
+	)
+
+	fix := "find the variable that the Pod's source and a preset, or two presets, set differently, and remove one"
+}
+
+# A container that another webhook injected later has variables of its own.
+_erased(container, _) if not container.spec.env[0]
+
+_erased(container, wanted) if {
+	container.field == ["spec", "containers", 0]
+	input.review.operation == "CREATE"
+	count(wanted & {entry.name | some entry in container.spec.env}) == 0
+}
+
+# Two mounts that share both name and path are reported once, under the name.
+_repeats(key, a, b) if {
+	key == ["volumeMounts", sprintf("at %v", [a.mountPath])]
+	a.name == b.name
+}
+
+_loser(list) := "the Pod" if list == "volumes"
+
+else := "each container"
+
+_outcome(list, loser, first, second) := sprintf("%s wins", [second]) if {
+	input.parameters.precedence == "podpreset"
+} else := sprintf("%s wins", [first]) if {
+	input.parameters.precedence == "spec"
+} else := sprintf("%s wins", [first]) if {
+	conflict.overriding
+} else := sprintf("%s would lose its whole %s", [loser, list])
+
+_fix(own, theirs) := "write out fieldRef.apiVersion or defaultMode in the preset: a Pod gets those defaults first" if {
+	json.remove(own, _defaulted) == json.remove(theirs, _defaulted)
+} else := "remove one of the two, make them identical, or take the Pod out of the preset's selector"
+
+_defaulted := [
+	"valueFrom/fieldRef/apiVersion",
+	"configMap/defaultMode",
+	"secret/defaultMode",
+	"downwardAPI/defaultMode",
+	"projected/defaultMode",
+]

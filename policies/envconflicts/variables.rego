@@ -1,0 +1,69 @@
+# METADATA
+# description: Mistakes within the env of one container.
+package lib.env_variables
+
+import data.lib.conflict
+import data.lib.env_sources
+import data.lib.finding
+import data.lib.pod
+import data.lib.presets
+
+problems contains conflict.report(msg, conflict.details(container, ["duplicate", name], ["env", i], fix)) if {
+	some container in pod.all_containers
+	env := container.spec.env
+	count({entry.name | some entry in env}) < count(env)
+
+	# Sorted, each entry follows the one that it replaces.
+	entries := sort([[entry.name, i] | some i, entry in env])
+	some n, [name, i] in entries
+	[name, earlier] = entries[n - 1]
+	not _read_between(env, name, earlier, i)
+	msg := sprintf("%s sets %s more than once, and the later value wins", [pod.title(container), name])
+	fix := sprintf("remove one, or extend the earlier value with $(%s)", [name])
+}
+
+problems contains _too_early(container, i, name) if {
+	some container in pod.all_containers
+	some i, entry in container.spec.env
+	contains(entry.value, "$(")
+	some name in _references(entry.value)
+	_first_position(container.spec.env, name) >= i
+	not _set_by_kubelet(name)
+	not env_sources.provides(container, name)
+}
+
+_too_early(container, i, name) := finding.skipped(reason) if {
+	env_sources.may_provide(container, name)
+	reason := sprintf("whether envFrom of %s sets %s is not known", [pod.title(container), name])
+} else := finding.new(msg, conflict.details(container, ["order", user, name], ["env", i, "value"], fix)) if {
+	user := container.spec.env[i].name
+	msg := sprintf(
+		"variable %s of %s uses $(%s) before it is defined, so the reference stays as it is written",
+		[user, pod.title(container), name],
+	)
+
+	fix := _order_fix(user, name)
+}
+
+_order_fix(name, name) := "write the whole value, since Kubernetes cannot see the variables of the image"
+
+_order_fix(user, name) := sprintf("define %s above %s in the container's env", [name, user]) if user != name
+
+# A name that is never defined may be a shell's $(command), or come from another webhook.
+_first_position(env, name) := position if {
+	position := min([i | some i, entry in env; entry.name == name])
+} else := count(env) if {
+	name in presets.variables
+}
+
+_set_by_kubelet(name) if regex.match(`^KUBERNETES_(SERVICE_(HOST|PORT)|PORT)`, name)
+
+_references(text) := {match[1] |
+	some match in regex.find_all_string_submatch_n(`\$\$|\$\(([^)]+)\)`, text, -1)
+	match[1] != ""
+}
+
+_read_between(env, name, earlier, later) if {
+	some entry in array.slice(env, earlier + 1, later + 1)
+	name in _references(entry.value)
+}
