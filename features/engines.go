@@ -1,0 +1,96 @@
+package features
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/policies"
+)
+
+// enginePool lends engines to scenarios. An engine keeps the templates of its last load compiled,
+// so one that has served the built-ins is kept for scenarios that want them again.
+type enginePool struct {
+	templates, defaults func() ([]*engine.Object, error)
+
+	mu   sync.Mutex
+	idle map[engineFlavour][]*pooledEngine
+}
+
+type engineFlavour struct{ builtins, warnOnly bool }
+
+type pooledEngine struct {
+	*engine.Engine
+	now time.Time
+}
+
+func newEnginePool() *enginePool {
+	return &enginePool{
+		templates: sync.OnceValues(policies.Templates),
+		defaults:  sync.OnceValues(policies.Defaults),
+		idle:      map[engineFlavour][]*pooledEngine{},
+	}
+}
+
+func (p *enginePool) take(flavour engineFlavour) *pooledEngine {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if idle := p.idle[flavour]; len(idle) > 0 {
+		p.idle[flavour] = idle[:len(idle)-1]
+		return idle[len(idle)-1]
+	}
+	e := &pooledEngine{}
+	e.Engine = engine.New(engine.Options{WarnOnly: flavour.warnOnly, Now: e.clock})
+	return e
+}
+
+func (p *enginePool) giveBack(flavour engineFlavour, e *pooledEngine) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle[flavour] = append(p.idle[flavour], e)
+}
+
+func (e *pooledEngine) clock() time.Time {
+	if e.now.IsZero() {
+		return time.Now()
+	}
+	return e.now
+}
+
+// withEngine calls use with an engine that holds the scenario's policies and cluster, and the extra objects.
+func (s *scenario) withEngine(ctx context.Context, extra []*engine.Object, use func(*engine.Engine) error) error {
+	builtins, err := s.builtinPolicies()
+	if err != nil {
+		return err
+	}
+	flavour := engineFlavour{builtins: s.builtins, warnOnly: s.warnOnly}
+	e := s.engines.take(flavour)
+	defer s.engines.giveBack(flavour, e)
+	e.now = s.now
+
+	inventory := slices.Concat(s.cluster, extra)
+	if err := e.Load(ctx, slices.Concat(builtins, s.policies, policiesAmong(inventory))...); err != nil {
+		return err
+	}
+	refs := make([]engine.Ref, len(inventory))
+	for i, obj := range inventory {
+		refs[i] = obj.Ref()
+	}
+	e.UpdateInventory(inventory, nil)
+	defer e.UpdateInventory(nil, refs)
+	return use(e.Engine)
+}
+
+func (s *scenario) builtinPolicies() ([]*engine.Object, error) {
+	if !s.builtins {
+		return nil, nil
+	}
+	templates, err := s.engines.templates()
+	if err != nil || !s.defaults {
+		return templates, err
+	}
+	defaults, err := s.engines.defaults()
+	return slices.Concat(templates, defaults), err
+}

@@ -1,0 +1,130 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cucumber/godog"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/manifest"
+)
+
+// scenario is the world that one scenario's steps build up and examine.
+type scenario struct {
+	engines *enginePool
+	dir     string
+
+	builtins, defaults bool
+	policies           []*engine.Object
+	cluster            []*engine.Object
+	warnOnly           bool
+	now                time.Time
+	user               authenticationv1.UserInfo
+
+	last            *outcome
+	refusalExamined bool
+}
+
+// documentStep is a step that takes objects, whether from a doc string or from files.
+type documentStep func(context.Context, *manifest.Set) error
+
+func (s *scenario) fromDocString(run documentStep) func(context.Context, *godog.DocString) error {
+	return func(ctx context.Context, doc *godog.DocString) error {
+		if doc == nil {
+			return errors.New(`this step takes a doc string of YAML between """ lines`)
+		}
+		return s.run(ctx, run, manifest.Parse("doc string", []byte(doc.Content), manifest.Options{Untyped: true}))
+	}
+}
+
+func (s *scenario) fromPath(run documentStep) func(context.Context, string) error {
+	return func(ctx context.Context, path string) error {
+		path = filepath.FromSlash(unquote(path))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.dir, path)
+		}
+		return s.run(ctx, run, manifest.Read([]string{path}, manifest.Options{Untyped: true, Stdin: strings.NewReader("")}))
+	}
+}
+
+func (s *scenario) run(ctx context.Context, run documentStep, set *manifest.Set) error {
+	if err := set.Err(); err != nil {
+		return err
+	}
+	if len(set.Documents) == 0 {
+		return errors.New("the step was given no Kubernetes object")
+	}
+	set.Place(metav1.NamespaceDefault)
+	return run(ctx, set)
+}
+
+func (s *scenario) useBuiltins() { s.builtins, s.defaults = true, true }
+
+func (s *scenario) useBuiltinTemplates() { s.builtins, s.defaults = true, false }
+
+func (s *scenario) addPolicies(_ context.Context, set *manifest.Set) error {
+	found := policiesAmong(set.Objects())
+	if len(found) == 0 {
+		return errors.New("none of these objects is a template, a constraint or another policy")
+	}
+	s.policies = append(s.policies, found...)
+	return nil
+}
+
+func (s *scenario) addToCluster(_ context.Context, set *manifest.Set) error {
+	for _, obj := range set.Objects() {
+		s.store(obj)
+	}
+	return nil
+}
+
+func (s *scenario) setMode(mode string) { s.warnOnly = mode == "warn" }
+
+func (s *scenario) setTime(text string) error {
+	now, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return fmt.Errorf("%q is not a time such as 2030-01-31T12:00:00Z", text)
+	}
+	s.now = now
+	return nil
+}
+
+func (s *scenario) setUser(name, groups string) {
+	s.user = authenticationv1.UserInfo{Username: unquote(name)}
+	for group := range strings.SplitSeq(unquote(groups), ",") {
+		if group = strings.TrimSpace(group); group != "" {
+			s.user.Groups = append(s.user.Groups, group)
+		}
+	}
+}
+
+// stored returns the cluster's version of an object, or nil.
+func (s *scenario) stored(ref engine.Ref) *engine.Object {
+	for _, obj := range s.cluster {
+		if obj.Ref() == ref {
+			return obj
+		}
+	}
+	return nil
+}
+
+func (s *scenario) store(obj *engine.Object) {
+	s.discard(obj.Ref())
+	s.cluster = append(s.cluster, obj)
+}
+
+func (s *scenario) discard(ref engine.Ref) {
+	s.cluster = slices.DeleteFunc(s.cluster, func(obj *engine.Object) bool { return obj.Ref() == ref })
+}
+
+func policiesAmong(objs []*engine.Object) []*engine.Object {
+	return slices.DeleteFunc(slices.Clone(objs), func(obj *engine.Object) bool { return !obj.IsPolicy() })
+}
