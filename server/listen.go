@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -87,7 +88,10 @@ func (p *process) newHTTPServer(handler http.Handler, config *tls.Config) *http.
 }
 
 func (p *process) metricsHandler() http.Handler {
-	// controller-runtime's registry adds the process, the Go runtime, the API client and the work queues.
+	// controller-runtime's registry adds the API client and the work queues. Its controllers
+	// register these two collectors as well, so an error only says that they are there already.
+	_ = ctrlmetrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	_ = ctrlmetrics.Registry.Register(collectors.NewGoCollector())
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{p.registry, ctrlmetrics.Registry}, promhttp.HandlerOpts{}))
 	return mux

@@ -55,6 +55,17 @@ func (w *Watcher) Run(ctx context.Context, read func() (apply func())) {
 	}
 }
 
+// EmptyFolder reports whether path is a folder that can be read, and has no manifest at any depth.
+func EmptyFolder(path string) bool {
+	for name, info := range look([]string{path}) {
+		if _, err := os.ReadDir(name); err != nil || !info.IsDir() {
+			return false
+		}
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // state holds every file that can be reached, by its path.
 type state map[string]fs.FileInfo
 
@@ -89,7 +100,7 @@ func (s state) add(path string, parents []fs.FileInfo) {
 
 // isManifest keeps other files in a folder, such as a log that never rests, from holding up a reload.
 func isManifest(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func (s state) equal(other state) bool {

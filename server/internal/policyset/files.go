@@ -9,6 +9,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/policyfiles"
+	"github.com/wicket-policy/wicket/server/internal/filewatch"
 	"github.com/wicket-policy/wicket/server/internal/metrics"
 )
 
@@ -39,7 +40,22 @@ func (s *Set) Watch(ctx context.Context) {
 
 func (s *Set) read() (*policyfiles.Bundle, error) {
 	files := s.config.Files
-	return policyfiles.Read(policyfiles.Sources{Policies: files.Paths, Inventory: files.Inventory, NoDefaults: files.NoDefaults})
+	// A folder may be waiting for its first policy, or have lost its last. An empty file
+	// stays an error, since that is what a file looks like while a slow command fills it.
+	var paths, notes []string
+	for _, path := range files.Paths {
+		if filewatch.EmptyFolder(path) {
+			notes = append(notes, "--policies: "+path+" is empty")
+		} else {
+			paths = append(paths, path)
+		}
+	}
+	bundle, err := policyfiles.Read(policyfiles.Sources{Policies: paths, Inventory: files.Inventory, NoDefaults: files.NoDefaults})
+	if err != nil {
+		return nil, err
+	}
+	bundle.Notes = append(bundle.Notes, notes...)
+	return bundle, nil
 }
 
 // apply changes nothing if it returns an error.
