@@ -79,8 +79,8 @@ violation contains resources.report(holder, side, name, problem) if {
 	some side, _ in resources.sides
 	some name, amount in holder.spec.resources[side]
 	amount != null
-	flaw := quantity.flaw(name, amount)
 	not resources.repeats_limit(holder, side, name)
+	flaw := quantity.flaw(name, amount)
 	problem := {
 		"check": ["flaw", side],
 		"msg": sprintf("%s, %v, %s", [resources.title(holder, side, name), amount, flaw.why]),

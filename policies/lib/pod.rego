@@ -28,13 +28,13 @@ _name(container) := container.name if is_string(container.name)
 
 else := ""
 
-_role(list, container) := "container" if list == "containers"
-
-else := "ephemeral container" if list == "ephemeralContainers"
-
-else := "sidecar" if container.restartPolicy == "Always"
-
-else := "init container"
+_role(list, container) := "container" if {
+	list == "containers"
+} else := "ephemeral container" if {
+	list == "ephemeralContainers"
+} else := "sidecar" if {
+	container.restartPolicy == "Always"
+} else := "init container"
 
 # METADATA
 # description: How a message names a container, or the Pod itself.
@@ -71,7 +71,7 @@ exempt_image(image, patterns) if {
 	_image_matches(image, pattern)
 }
 
-_image_matches(image, image)
+_image_matches(image, pattern) if image == pattern
 
 _image_matches(image, pattern) if {
 	endswith(pattern, "*")

@@ -27,14 +27,12 @@ default subresource := ""
 
 subresource := input.review.subResource
 
-# METADATA
-# description: What the engine knows about an implied Pod, such as its owner and replicas.
+# What the engine knows about an implied Pod, such as its owner and replicas.
 default facts := {}
 
 facts := input.review.wicket
 
-# METADATA
-# description: The object's name, which is also its key in the inventory.
+# The object's name, which is also its key in the inventory.
 default name := ""
 
 name := object.metadata.name if object.metadata.name != ""

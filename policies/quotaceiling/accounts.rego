@@ -50,14 +50,13 @@ of_namespace := {
 }
 
 of_group := {
-	"name": sprintf("ResourceQuota/group/%s=%s", [group_label, name]),
+	"name": sprintf("ResourceQuota/group/%s=%s", [group_label, _own_group]),
 	"limit": shared,
-	"ledger": object.get(_ledgers, name, budget.ledger({})),
+	"ledger": object.get(_ledgers, _own_group, budget.ledger({})),
 	"own": own,
-	"group": name,
+	"group": _own_group,
 } if {
 	shared != {}
-	name := _own_group
 }
 
 _own_group := "" if group_label == ""
@@ -76,7 +75,9 @@ _members[group(object.get(data.inventory, ["cluster", "v1", "Namespace", name], 
 	objects.v1.ResourceQuota
 }
 
-_holdings(ns) := {_holder(ns, name): _amounts(quota) | some name, quota in data.inventory.namespace[ns].v1.ResourceQuota}
+_holdings(ns) := {_holder(ns, name): _amounts(quota) |
+	some name, quota in data.inventory.namespace[ns].v1.ResourceQuota
+}
 
 _holder(ns, name) := concat("/", [ns, name])
 

@@ -50,35 +50,36 @@ _message(range, title, name, problem) := sprintf(
 	[title, _found(name, problem), range, problem.rule],
 )
 
-_found(name, problem) := sprintf("a %s %s of %v", [name, resources.sides[problem.side], problem.amount]) if problem.amount
-
-else := sprintf("no %s %s", [name, resources.sides[problem.side]])
+_found(name, problem) := sprintf("a %s %s of %v", [name, resources.sides[problem.side], problem.amount]) if {
+	problem.amount
+} else := sprintf("no %s %s", [name, resources.sides[problem.side]])
 
 # Each problem names the side at fault, its amount if it has one, the rule, the fix and the excess.
-_problem("min", name, least, amounts) := object.union(_beyond(amounts, ["requests", "limits"], least, -1), {
-	"rule": sprintf("sets a minimum of %v", [least]),
-	"fix": sprintf("request at least %v of %s", [least, name]),
+_problem("min", name, bound, amounts) := object.union(_beyond(amounts, ["requests", "limits"], bound, -1), {
+	"rule": sprintf("sets a minimum of %v", [bound]),
+	"fix": sprintf("request at least %v of %s", [bound, name]),
 })
 
-_problem("max", name, most, amounts) := object.union(_beyond(amounts, ["limits", "requests"], most, 1), {
-	"rule": sprintf("sets a maximum of %v", [most]),
-	"fix": sprintf("keep the %s request and limit at or below %v, and set the limit", [name, most]),
+_problem("max", name, bound, amounts) := object.union(_beyond(amounts, ["limits", "requests"], bound, 1), {
+	"rule": sprintf("sets a maximum of %v", [bound]),
+	"fix": sprintf("keep the %s request and limit at or below %v, and set the limit", [name, bound]),
 })
 
-_problem("maxLimitRequestRatio", name, ratio, amounts) := object.union(_stretched(amounts, ratio), {
-	"rule": sprintf("needs a limit of at most %v times the request", [ratio]),
-	"fix": sprintf("set a %s request and a limit of at most %v times as much", [name, ratio]),
+_problem("maxLimitRequestRatio", name, bound, amounts) := object.union(_stretched(amounts, bound), {
+	"rule": sprintf("needs a limit of at most %v times the request", [bound]),
+	"fix": sprintf("set a %s request and a limit of at most %v times as much", [name, bound]),
 })
 
 # The first side must be set, and neither may compare to the bound with the given sign.
 _beyond(amounts, sides, bound, sign) := {"side": sides[0], "excess": finding.unbounded} if {
 	not amounts[sides[0]]
 } else := {"side": side, "amount": amounts[side], "excess": abs(quantity.excess(amounts[side], bound))} if {
-	side := [side | some side in sides; k8s.quantity.compare(amounts[side], bound) == sign][0]
+	beyond := [other | some other in sides; k8s.quantity.compare(amounts[other], bound) == sign]
+	side := beyond[0]
 }
 
-_stretched(amounts, ratio) := {"side": side, "excess": finding.unbounded} if {
-	side := [side | some side in ["requests", "limits"]; not quantity.positive(object.get(amounts, side, 0))][0]
+_stretched(amounts, ratio) := {"side": unset[0], "excess": finding.unbounded} if {
+	unset := [side | some side in ["requests", "limits"]; not quantity.positive(object.get(amounts, side, 0))]
 } else := {"side": "limits", "amount": amounts.limits, "excess": quantity.ratio(amounts.limits, amounts.requests)} if {
 	quantity.above(amounts.limits, k8s.quantity.mul(amounts.requests, ratio))
 }

@@ -91,8 +91,8 @@ _default_classes contains [class.value, name] if {
 _obliging := {"cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory"}
 
 violation contains resources.report(container, side, name, problem) if {
-	some quota, hard in _quotas
 	not _has_pod_level_resources
+	some quota, hard in _quotas
 	some key, _ in hard
 	key in _obliging
 	[side, name] := _measured(key)

@@ -51,8 +51,7 @@ _set(amount) if not amount in {null, ""}
 # description: The flat limit of a Project's resourceQuota or namespaceDefaultResourceQuota.
 of_project(project, name) := flat(object.get(project, ["spec", name, "limit"], {}))
 
-# METADATA
-# description: The flat limit that a Namespace's annotation asks for.
+# The flat limit that a Namespace's annotation asks for.
 default asked(_) := {}
 
 asked(ns) := flat(parsed(ns, quota_annotation).limit)

@@ -24,7 +24,7 @@ _reasons(fit) := [sprintf("%d node(s) %s", reason) | some reason in array.concat
 	]
 }
 
-_remedy(spec, fit, cluster) := {"field": ["spec", "nodeName"], "fix": "name a Node that exists, or remove nodeName"} if {
+_remedy(spec, fit, cluster) := {"field": ["spec", "nodeName"], "fix": "name a Node that exists, or none"} if {
 	fit.nodes == 0
 } else := _tolerate(fit.tolerate) if {
 	fit.selected > 0

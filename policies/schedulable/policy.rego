@@ -69,7 +69,10 @@ _fit := k8s.nodes.fit(_spec, _nodes, _ignored)
 
 _fits if _fit.fits
 
-else if k8s.nodes.fit(_spec, _pools, _ignored).fits
+_fits if {
+	input.parameters.nodePools
+	k8s.nodes.fit(_spec, _pools, _ignored).fits
+}
 
 violation contains finding.skipped("the Pod's placement is known only at run time") if {
 	_waiting

@@ -42,9 +42,9 @@ _keep_off(toleration) := "remove it, or give it the key of the taint that the Po
 else := "remove the toleration"
 
 violation contains finding.new(msg, details) if {
-	some taint in input.parameters.requiredTolerations
 	review.subresource == ""
 	pod.spec
+	some taint in input.parameters.requiredTolerations
 	not _tolerated(taint)
 	msg := sprintf("the Pod lacks the required toleration of %s", [taints.text(taint)])
 	details := {

@@ -1,0 +1,265 @@
+Feature: WicketContainerLimits
+  Containers have the requests and limits that they need, and those mean what they seem to.
+
+  Background:
+    Given the built-in policies
+
+  Scenario Outline: Sound resources pass: <case>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        containers:
+          - {name: app, image: cart:1, resources: <resources>}
+      """
+    Then the request is allowed
+
+    Examples:
+      | case                          | resources                                                    |
+      | limits alone                  | {limits: {cpu: 500m, memory: 256Mi}}                         |
+      | unquoted numbers              | {limits: {cpu: 2, memory: 268435456}}                        |
+      | an unquoted fraction          | {limits: {cpu: 0.5, memory: 256Mi}}                          |
+      | equal, spelled differently    | {limits: {cpu: "1", memory: 1.5Gi}, requests: {cpu: 1000m, memory: 1536Mi}} |
+      | 1.2Gi as the API server puts it | {limits: {cpu: 1, memory: 1288490188800m}}                 |
+      | a request of zero             | {limits: {cpu: 1, memory: 1Gi}, requests: {memory: 0}}       |
+      | an extended resource          | {limits: {cpu: 1, memory: 1Gi, example.com/gpu: 1}}          |
+
+  Scenario Outline: Broken resources are denied: <case>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        containers:
+          - {name: app, image: cart:1, resources: <resources>}
+      """
+    Then the findings are:
+      | action | field                                | message   | fix   |
+      | deny   | spec.containers[0].resources.<field> | <message> | <fix> |
+
+    Examples:
+      | case                | resources                                                       | field           | message                             | fix                         |
+      | no memory limit     | {limits: {cpu: 1}}                                              | limits.memory   | container "app" has no memory limit | set resources.limits.memory |
+      | no CPU limit        | {limits: {memory: 1Gi}, requests: {cpu: 1}}                     | limits.cpu      | has no cpu limit                    | set resources.limits.cpu    |
+      | a null limit        | {limits: {cpu: null, memory: 1Gi}}                              | limits.cpu      | has no cpu limit                    | set resources.limits.cpu    |
+      | a limit of zero     | {limits: {cpu: 0, memory: 1Gi}}                                 | limits.cpu      | 0 means unlimited                   | set resources.limits.cpu    |
+      | an unknown unit     | {limits: {cpu: 1, memory: 1GB}}                                 | limits.memory   | 1GB, is not a valid quantity        | write 1Gi                   |
+      | the wrong case      | {limits: {cpu: 1, memory: 1Gi}, requests: {memory: 256mi}}      | requests.memory | 256mi, is not a valid quantity      | write 256Mi                 |
+      | a huge exponent     | {limits: {cpu: "1e-999999999", memory: 1Gi}}                    | limits.cpu      | is not a valid quantity             | such as 500m                |
+      | millibytes          | {limits: {cpu: 1, memory: 512m}}                                | limits.memory   | 512m, means 0.512 bytes             | write 512Mi                 |
+      | no unit             | {limits: {cpu: 1, memory: 512}}                                 | limits.memory   | 512, means 512 bytes                | write 512Mi                 |
+      | mega for milli      | {limits: {cpu: 500M, memory: 1Gi}}                              | limits.cpu      | means 500000000 CPUs                | such as 500m                |
+      | a negative request  | {limits: {cpu: 1, memory: 1Gi}, requests: {cpu: -1}}            | requests.cpu    | -1, is negative                     | 0 or more                   |
+      | a request above     | {limits: {cpu: 1, memory: 1G}, requests: {memory: 1Gi}}         | requests.memory | 1Gi, is above its limit of 1G       | request at most 1G          |
+      | above by one byte   | {limits: {cpu: 1, memory: 1.5Gi}, requests: {memory: 1610612737}} | requests.memory | is above its limit of 1.5Gi       | request at most 1.5Gi       |
+
+  Scenario Outline: Every container that holds resources counts: <role>
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: cart, namespace: shop}
+      spec:
+        template:
+          spec:
+            initContainers:
+              - {name: setup, image: setup:1, restartPolicy: <restartPolicy>, resources: {limits: {cpu: 1}}}
+            containers:
+              - {name: app, image: cart:1, resources: {limits: {cpu: 1, memory: 1Gi}}}
+      """
+    Then the findings are:
+      | field                                                        | message                            |
+      | spec.template.spec.initContainers[0].resources.limits.memory | <role> "setup" has no memory limit |
+
+    Examples:
+      | role           | restartPolicy |
+      | init container | null          |
+      | sidecar        | Always        |
+
+  Scenario: A LimitRange's default is a limit
+    Given the cluster contains:
+      """
+      apiVersion: v1
+      kind: LimitRange
+      metadata: {name: defaults, namespace: shop}
+      spec:
+        limits:
+          - {type: Container, default: {cpu: 1, memory: 1Gi}}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        containers: [{name: app, image: cart:1}]
+      """
+    Then the request is allowed
+
+  Scenario: The Pod's own limits cover its containers
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        resources: {limits: {cpu: 1, memory: 1Gi}}
+        containers: [{name: app, image: cart:1}]
+      """
+    Then the request is allowed
+
+  Scenario Outline: The Pod's own limits are checked: <case>
+    Given the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketContainerLimits
+      metadata: {name: default}
+      spec: {parameters: {max: {cpu: 4}}}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        resources: {limits: <pod>}
+        containers: [{name: app, image: cart:1, resources: <container>}]
+      """
+    Then the findings are:
+      | field   | message   |
+      | <field> | <message> |
+
+    Examples:
+      | case               | pod                    | container                              | field                                   | message                            |
+      | a unit slip        | {cpu: 1, memory: 512m} | {}                                     | spec.resources.limits.memory            | memory limit of the Pod, 512m      |
+      | above the maximum  | {cpu: 8, memory: 1Gi}  | {}                                     | spec.resources.limits.cpu               | 8, is above the maximum of 4       |
+      | below a container's | {cpu: 1, memory: 1Gi} | {limits: {cpu: 2}, requests: {cpu: 1}} | spec.containers[0].resources.limits.cpu | 2, is above the Pod's limit of 1   |
+
+  Scenario Outline: Values on a bound pass: <parameters>
+    Given the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketContainerLimits
+      metadata: {name: default}
+      spec: {parameters: <parameters>}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        containers:
+          - name: app
+            image: registry.example/cart:1
+            resources: {requests: {cpu: 300m}, limits: {cpu: 900m, memory: 1536Mi}}
+      """
+    Then the request is allowed
+
+    Examples:
+      | parameters                                                    |
+      | {max: {memory: 1.5Gi}}                                        |
+      | {max: {cpu: 0.9}}                                             |
+      | {min: {cpu: "0.3"}}                                           |
+      | {maxRatio: {cpu: 3}}                                          |
+      | {requiredRequests: [cpu, memory]}                             |
+      | {max: {cpu: 100m}, exemptImages: [registry.example/*]}        |
+      | {max: {cpu: 100m}, exemptImages: ["registry.example/cart:1"]} |
+
+  Scenario Outline: Values past a bound are denied: <parameters>
+    Given the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketContainerLimits
+      metadata: {name: default}
+      spec: {parameters: <parameters>}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: cart, namespace: shop}
+      spec:
+        containers:
+          - name: app
+            image: registry.example/cart:1
+            resources: {requests: {cpu: 300m}, limits: {cpu: 900m, memory: 1536Mi}}
+      """
+    Then the findings are:
+      | field                                | message   | fix   |
+      | spec.containers[0].resources.<field> | <message> | <fix> |
+
+    Examples:
+      | parameters                                                | field                      | message                                  | fix            |
+      | {max: {memory: 1535Mi}}                                   | limits.memory              | 1536Mi, is above the maximum of 1535Mi   | at most 1535Mi |
+      | {min: {cpu: 301m}}                                        | requests.cpu               | 300m, is below the minimum of 301m       | at least 301m  |
+      | {min: {memory: 2Gi}}                                      | limits.memory              | 1536Mi, is below the minimum of 2Gi      | at least 2Gi   |
+      | {maxRatio: {cpu: 2.5}}                                    | limits.cpu                 | more than 2.5 times its request of 300m  | at most 750m   |
+      | {requiredLimits: [ephemeral-storage]}                     | limits.ephemeral-storage   | has no ephemeral-storage limit           | set resources  |
+      | {requiredRequests: [ephemeral-storage]}                   | requests.ephemeral-storage | has no ephemeral-storage request         | set resources  |
+      | {max: {cpu: 100m}, exemptImages: [registry.example/cart]} | limits.cpu                 | 900m, is above the maximum of 100m       | at most 100m   |
+
+  Scenario: A bound that is not a quantity is refused
+    Given the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketContainerLimits
+      metadata: {name: default}
+      spec: {parameters: {max: {memory: 1GB}}}
+      """
+    Then the policies are refused with "max.memory"
+
+  Rule: A running Pod
+
+    Background:
+      Given the constraint:
+        """
+        apiVersion: constraints.gatekeeper.sh/v1beta1
+        kind: WicketContainerLimits
+        metadata: {name: default}
+        spec: {parameters: {max: {cpu: 2}}}
+        """
+      And the cluster contains:
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: cart, namespace: shop}
+        spec:
+          containers: [{name: app, image: cart:1, resources: {limits: {cpu: 4, memory: 1Gi}}}]
+        """
+
+    Scenario Outline: A resize to <cpu> CPUs
+      When I update the "resize" subresource:
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: cart, namespace: shop}
+        spec:
+          containers: [{name: app, image: cart:1, resources: {limits: {cpu: <cpu>, memory: 1Gi}}}]
+        """
+      Then the request is <outcome>
+
+      Examples:
+        | cpu | outcome                                              |
+        | 2   | allowed                                              |
+        | 3   | allowed with a warning "3, is above the maximum of 2" |
+        | 5   | denied with "5, is above the maximum of 2"           |
+
+    Scenario: An ephemeral container needs no limits
+      When I update the "ephemeralcontainers" subresource:
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: cart, namespace: shop}
+        spec:
+          containers: [{name: app, image: cart:1, resources: {limits: {cpu: 4, memory: 1Gi}}}]
+          ephemeralContainers: [{name: debug, image: shell:1}]
+        """
+      Then the request is allowed
+
+    Scenario: It can be deleted
+      When I delete the Pod "shop/cart"
+      Then the request is allowed
