@@ -32,7 +32,7 @@ func Templates() ([]*engine.Object, error) {
 	})
 }
 
-// Defaults returns the constraint named default of each built-in template.
+// Defaults returns the constraint named default of each built-in template, in the same order.
 func Defaults() ([]*engine.Object, error) {
 	return eachPolicy("default.yaml", func(string, map[string]any) error { return nil })
 }

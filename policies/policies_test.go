@@ -1,10 +1,15 @@
 package policies_test
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/catalog"
 	"github.com/wicket-policy/wicket/policies"
 )
 
@@ -49,5 +54,64 @@ func TestEveryTemplateHasADefaultAndCanBeAudited(t *testing.T) {
 		if template.NeedsRequest {
 			t.Errorf("%s reads the user or the old object, so no audit can run it", template.Kind)
 		}
+	}
+}
+
+func TestEveryTemplateRunsCompiled(t *testing.T) {
+	for _, template := range load(t, engine.New(engine.Options{})).Policies().Templates() {
+		if template.Fallback != "" {
+			t.Errorf("%s runs on the interpreter: %s", template.Kind, template.Fallback)
+		}
+	}
+}
+
+// review checks one object against the constraints of one kind. A fault fails the test.
+func review(tb testing.TB, e *engine.Engine, kind string, object *engine.Object) *engine.Result {
+	tb.Helper()
+	result := must[*engine.Result](tb)(e.Review(tb.Context(), engine.ObjectRequest(object), engine.ReviewOptions{
+		Point: engine.Check,
+		Only:  func(c *engine.Constraint) bool { return c.Kind == kind },
+	}))
+	for _, f := range result.Findings {
+		if f.Fault != "" {
+			tb.Fatalf("%s on %s: %s", kind, object.Ref(), f.Message)
+		}
+	}
+	return result
+}
+
+func TestThePrintedPoliciesAreTheBuiltIns(t *testing.T) {
+	all := must[catalog.Catalog](t)(catalog.Read())
+	var printed strings.Builder
+	if err := all.WriteYAML(&printed, all.Kinds()); err != nil {
+		t.Fatal(err)
+	}
+	byRef := func(objects []*engine.Object) map[engine.Ref]string {
+		texts := map[engine.Ref]string{}
+		for _, object := range objects {
+			texts[object.Ref()] = string(must[[]byte](t)(object.MarshalJSON()))
+		}
+		return texts
+	}
+	if diff := cmp.Diff(byRef(builtins(t)), byRef(parse(t, printed.String()))); diff != "" {
+		t.Error(diff)
+	}
+	if !strings.Contains(printed.String(), "  package lib.pod\n") {
+		t.Error("the Rego is not printed as lines")
+	}
+}
+
+func TestTheCatalog(t *testing.T) {
+	all := must[catalog.Catalog](t)(catalog.Read())
+	var out strings.Builder
+	err := all.WriteYAML(&out, []string{"quotafit", "WicketSchedulabel"})
+	if err == nil || !strings.Contains(err.Error(), "WicketSchedulable") || out.Len() > 0 {
+		t.Errorf("a misspelled name wrote %d bytes and gave: %v", out.Len(), err)
+	}
+	if err := all.WriteList(&out); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`(?m)^WicketSchedulable +warn +Some Node fits .* tolerations$`).MatchString(out.String()) {
+		t.Errorf("the list lacks a line:\n%s", out.String())
 	}
 }

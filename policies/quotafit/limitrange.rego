@@ -75,7 +75,7 @@ _beyond(amounts, sides, bound, sign) := {"side": sides[0], "excess": finding.unb
 	not amounts[sides[0]]
 } else := {"side": side, "amount": amounts[side], "excess": abs(quantity.excess(amounts[side], bound))} if {
 	beyond := [other | some other in sides; k8s.quantity.compare(amounts[other], bound) == sign]
-	side := beyond[0]
+	[side] := array.slice(beyond, 0, 1)
 }
 
 _stretched(amounts, ratio) := {"side": unset[0], "excess": finding.unbounded} if {
