@@ -194,7 +194,7 @@ func randomSizedPod(d dice) corev1.PodSpec {
 		spec.Resources = pick(d, &corev1.ResourceRequirements{Limits: own}, &corev1.ResourceRequirements{Requests: own})
 	}
 	if d.oneIn(3) {
-		term := corev1.PodAffinityTerm{TopologyKey: "zone", Namespaces: pick(d, nil, []string{"other"})}
+		term := corev1.PodAffinityTerm{LabelSelector: &metav1.LabelSelector{}, TopologyKey: "zone", Namespaces: pick(d, nil, []string{"other"})}
 		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 1, PodAffinityTerm: term}},
 		}}

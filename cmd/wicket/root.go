@@ -30,6 +30,7 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newCheckCommand(), newExplainCommand())
+	root.AddCommand(newPoliciesCommand())
 	root.AddCommand(newServeCommand())
 	root.AddCommand(newVersionCommand())
 	return root
