@@ -137,6 +137,7 @@ Feature: WicketContainerLimits
       | a unit slip        | {cpu: 1, memory: 512m} | {}                                     | spec.resources.limits.memory            | memory limit of the Pod, 512m      |
       | above the maximum  | {cpu: 8, memory: 1Gi}  | {}                                     | spec.resources.limits.cpu               | 8, is above the maximum of 4       |
       | below a container's | {cpu: 1, memory: 1Gi} | {limits: {cpu: 2}, requests: {cpu: 1}} | spec.containers[0].resources.limits.cpu | 2, is above the Pod's limit of 1   |
+      | below its containers' requests | {cpu: 1, memory: 1Gi} | {requests: {cpu: 2}} | spec.resources.requests.cpu | 2, is above its limit of 1 |
 
   Scenario Outline: Values on a bound pass: <parameters>
     Given the constraint:

@@ -151,7 +151,7 @@ Feature: WicketQuotaFit
       | above the maximum     | {type: Container, max: {cpu: 1}}                    | limits.cpu      | has a cpu limit of 2, but LimitRange "sizes" sets a maximum of 1           |
       | the ratio             | {type: Container, maxLimitRequestRatio: {cpu: 3}}   | limits.cpu      | at most 3 times the request                                                |
       | a ratio needs both    | {type: Container, maxLimitRequestRatio: {memory: 3}} | limits.memory  | has no memory limit                                                        |
-      | above a default limit | {type: Container, default: {memory: 1Gi}}           | requests.memory | 2Gi, is above the limit of 1Gi that LimitRange sizes gives it              |
+      | above a default limit | {type: Container, default: {memory: 1Gi}}           | requests.memory | 2Gi, is above its limit of 1Gi, with the defaults of LimitRange sizes      |
       | the Pod's maximum     | {type: Pod, max: {cpu: 2}}                          | limits.cpu      | the Pod as a whole has a cpu limit of 3                                    |
 
   Rule: A quota that was lowered under what runs

@@ -189,7 +189,7 @@ func randomSizedPod(d dice) corev1.PodSpec {
 	}
 	spec.ActiveDeadlineSeconds = pick(d, nil, new(int64(60)))
 	if d.oneIn(6) {
-		// Enough for any containers, whose sum the API server checks for reasons other than quota.
+		// Enough for any containers: a Pod that is invalid without a LimitRange is not this policy's.
 		own := corev1.ResourceList{"cpu": amount("cpu", 40)}
 		spec.Resources = pick(d, &corev1.ResourceRequirements{Limits: own}, &corev1.ResourceRequirements{Requests: own})
 	}

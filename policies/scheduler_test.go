@@ -119,13 +119,13 @@ func randomNode(d dice, i int) *corev1.Node {
 func randomPlacedPod(d dice, i int) *corev1.Pod {
 	spec := corev1.PodSpec{
 		Containers:  []corev1.Container{{Name: "app", Image: "app:1"}},
-		Tolerations: several(d, 0, 4, func() corev1.Toleration { return randomToleration(d) }),
+		Tolerations: several(d, 1, 5, func() corev1.Toleration { return randomToleration(d) }),
 	}
 	if d.oneIn(3) {
 		key, value := randomLabel(d)
 		spec.NodeSelector = map[string]string{key: value}
 	}
-	if !d.oneIn(4) {
+	if !d.oneIn(3) {
 		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 				NodeSelectorTerms: several(d, 1, 2, func() corev1.NodeSelectorTerm { return randomTerm(d) }),
@@ -149,7 +149,7 @@ func randomToleration(d dice) corev1.Toleration {
 }
 
 func randomTerm(d dice) corev1.NodeSelectorTerm {
-	term := corev1.NodeSelectorTerm{MatchExpressions: several(d, 0, 2, func() corev1.NodeSelectorRequirement {
+	term := corev1.NodeSelectorTerm{MatchExpressions: several(d, min(1, d.IntN(8)), 2, func() corev1.NodeSelectorRequirement {
 		key, value := randomLabel(d)
 		r := corev1.NodeSelectorRequirement{Key: key, Operator: pick[corev1.NodeSelectorOperator](d, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")}
 		if r.Operator == "In" || r.Operator == "NotIn" {

@@ -2,6 +2,7 @@
 # description: Containers have the requests and limits that they need, and those are sound.
 package containerlimits
 
+import data.lib.ordering
 import data.lib.pod
 import data.lib.quantity
 import data.lib.resources
@@ -46,8 +47,10 @@ violation contains _missing(container, "requests", name) if {
 _limited(holder, name) if {
 	limit := holder.spec.resources.limits[name]
 	limit != null
-	not k8s.quantity.compare(limit, 0) == 0
+	not _is_zero(limit)
 }
+
+_is_zero(amount) if k8s.quantity.compare(amount, 0) == 0
 
 _requested(holder, name) if {
 	some side, _ in resources.sides
@@ -88,34 +91,9 @@ violation contains resources.report(holder, side, name, problem) if {
 	}
 }
 
-violation contains resources.report(holder, "requests", name, problem) if {
-	some holder in _holders
-	some name, limit in holder.spec.resources.limits
-	request := holder.spec.resources.requests[name]
-	quantity.above(request, limit)
-	not quantity.flaw(name, limit)
-	not quantity.flaw(name, request)
-	problem := {
-		"check": "request above limit",
-		"msg": sprintf("%s, %v, is above its limit of %v", [resources.title(holder, "requests", name), request, limit]),
-		"fix": sprintf("request at most %v, or raise the limit to %v", [limit, request]),
-		"excess": quantity.excess(request, limit),
-	}
-}
-
-violation contains resources.report(container, side, name, problem) if {
-	some name, shared in pod.spec.resources.limits
-	some container in _containers
-	some side, _ in resources.sides
-	amount := container.spec.resources[side][name]
-	quantity.above(amount, shared)
-	not resources.repeats_limit(container, side, name)
-	problem := {
-		"check": ["above the Pod's limit", side],
-		"msg": sprintf("%s, %v, is above the Pod's limit of %v", [resources.title(container, side, name), amount, shared]),
-		"fix": sprintf("lower it to at most %v, or raise the Pod's limit", [shared]),
-		"excess": quantity.excess(amount, shared),
-	}
+violation contains resources.report(problem.holder, problem.side, problem.resource, problem) if {
+	some problem in ordering.problems
+	problem.holder in _holders
 }
 
 # One finding covers the request and the limit, so that moving one towards the bound is never new.

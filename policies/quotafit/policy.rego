@@ -3,6 +3,7 @@
 package quotafit
 
 import data.lib.finding
+import data.lib.ordering
 import data.lib.pod
 import data.lib.quantity
 import data.lib.quotafit_limitrange as limitrange
@@ -48,24 +49,14 @@ violation contains found if {
 	some found in limitrange.findings(name, item)
 }
 
-violation contains resources.report(container, "requests", name, problem) if {
+violation contains resources.report(problem.holder, problem.side, problem.resource, explained) if {
 	_checked
 	some filled in review.facts.defaulted
-	filled.list == "limits"
 	startswith(filled.source, "LimitRange")
-	some container in pod.containers
-	container.name == filled.container
-	name := filled.resource
-	request := container.spec.resources.requests[name]
-	limit := container.spec.resources.limits[name]
-	quantity.above(request, limit)
-	title := resources.title(container, "requests", name)
-	problem := {
-		"check": "default",
-		"msg": sprintf("%s, %v, is above the limit of %v that %s gives it", [title, request, limit, filled.source]),
-		"fix": sprintf("set a %s limit of at least %v", [name, request]),
-		"excess": quantity.excess(request, limit),
-	}
+	some problem in ordering.problems
+	problem.resource == filled.resource
+	problem.holder.name in {filled.container, ""}
+	explained := object.union(problem, {"msg": sprintf("%s, with the defaults of %s", [problem.msg, filled.source])})
 }
 
 # The hard limits of each quota whose scopes match the Pod.
