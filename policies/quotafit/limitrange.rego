@@ -73,9 +73,9 @@ _problem("maxLimitRequestRatio", name, bound, amounts) := object.union(_stretche
 # The first side must be set, and neither may compare to the bound with the given sign.
 _beyond(amounts, sides, bound, sign) := {"side": sides[0], "excess": finding.unbounded} if {
 	not amounts[sides[0]]
-} else := {"side": side, "amount": amounts[side], "excess": abs(quantity.excess(amounts[side], bound))} if {
+} else := {"side": beyond[0], "amount": amount, "excess": abs(quantity.excess(amount, bound))} if {
 	beyond := [other | some other in sides; k8s.quantity.compare(amounts[other], bound) == sign]
-	[side] := array.slice(beyond, 0, 1)
+	amount := amounts[beyond[0]]
 }
 
 _stretched(amounts, ratio) := {"side": unset[0], "excess": finding.unbounded} if {
