@@ -1,13 +1,30 @@
 package server
 
 import (
-	"context"
-
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"github.com/wicket-policy/wicket/server/internal/cluster"
+	"github.com/wicket-policy/wicket/server/internal/cluster/pki"
 )
 
-func (p *process) joinCluster(ctx context.Context) (manager.Manager, error) {
-	p.policies.SetCluster(ctx, nil)
-	return manager.New(p.rest, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
+// joinCluster sets up the controllers. It starts nothing.
+func (p *process) joinCluster() (*cluster.Manager, error) {
+	config := cluster.Config{REST: p.rest, Options: p.opts, Engine: p.engine, Policies: p.policies, Metrics: p.metrics.Sync, Log: p.log}
+	if p.keepsOwnCertificate() {
+		config.SetCertificate = p.certs.Set
+	}
+	mgr, err := cluster.NewManager(config)
+	if err != nil {
+		return nil, err
+	}
+	p.addReadyCheck("cluster", mgr.Ready)
+	return mgr, nil
+}
+
+// keepsOwnCertificate is false if --cert-dir holds someone else's certificate.
+// That one is served, so the API server must not be told to trust another.
+func (p *process) keepsOwnCertificate() bool {
+	if p.opts.Cluster.DisableCertRotation {
+		return false
+	}
+	mounted, err := p.certs.Get()
+	return err != nil || pki.Own(mounted.Leaf.Issuer)
 }

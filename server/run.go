@@ -106,7 +106,7 @@ func (p *process) addOwnReadyChecks(draining *atomic.Bool) {
 }
 
 func (p *process) startCluster(ctx context.Context, parts *errgroup.Group) error {
-	mgr, err := p.joinCluster(ctx)
+	mgr, err := p.joinCluster()
 	if err != nil {
 		return fmt.Errorf("join the cluster: %w", err)
 	}

@@ -1,0 +1,15 @@
+# The image holds a static binary and the CA certificates, and nothing else.
+ARG BUILDER=docker.io/library/golang:1.26
+FROM ${BUILDER} AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -ldflags='-s -w' -o /wicket ./cmd/wicket
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /wicket /wicket
+USER 65532:65532
+ENTRYPOINT ["/wicket"]
+CMD ["--help"]

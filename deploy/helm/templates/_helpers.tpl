@@ -1,0 +1,56 @@
+{{- define "wicket.selector" -}}
+app.kubernetes.io/name: wicket
+app.kubernetes.io/instance: {{ .Release.Name }}
+{{- end }}
+
+{{- define "wicket.labels" -}}
+{{ include "wicket.selector" . }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "wicket.clusterMetadata" -}}
+name: {{ .Release.Name }}
+labels:
+  {{- include "wicket.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "wicket.metadata" -}}
+namespace: {{ .Release.Namespace }}
+{{ include "wicket.clusterMetadata" . }}
+{{- end }}
+
+{{/* The groups of the policy kinds, as JSON. */}}
+{{- define "wicket.policyGroups" -}}
+["templates.gatekeeper.sh", "constraints.gatekeeper.sh", "config.gatekeeper.sh", "syncset.gatekeeper.sh", "expansion.gatekeeper.sh", "externaldata.gatekeeper.sh", "wicket.dev"]
+{{- end }}
+
+{{/* CEL: the request is for Wicket to see. */}}
+{{- define "wicket.reviewed" -}}
+request.userInfo.username != "system:serviceaccount:{{ .Release.Namespace }}:{{ .Release.Name }}"
+&& !(request.resource.group + "/" + request.resource.resource in {{ toJson .Values.webhook.excludedResources }})
+{{- end }}
+
+{{/* CEL: the request must succeed while Wicket is down. It covers all that helm upgrade writes outside the namespace. */}}
+{{- define "wicket.failsOpen" -}}
+request.resource.group + "/" + request.resource.resource in {{ toJson .Values.webhook.failOpenResources }}
+|| request.resource.group in {{ include "wicket.policyGroups" . }}
+|| (request.resource.resource in ["clusterroles", "clusterrolebindings"] && has(request.name) && request.name == "{{ .Release.Name }}")
+{{- end }}
+
+{{/* What the webhooks have in common. Takes the root context and a path. */}}
+{{- define "wicket.webhook" -}}
+{{- $root := first . -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+matchPolicy: Exact
+timeoutSeconds: {{ int $root.Values.webhook.timeoutSeconds }}
+clientConfig:
+  {{- with $root.Values.certificate.caBundle }}
+  caBundle: {{ b64enc . }}
+  {{- end }}
+  service:
+    namespace: {{ $root.Release.Namespace }}
+    name: {{ $root.Release.Name }}
+    port: {{ int $root.Values.service.port }}
+    path: {{ last . }}
+{{- end }}

@@ -1,0 +1,127 @@
+{{- $values := .Values }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "wicket.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ int $values.replicas }}
+  strategy:
+    # A surge Pod on the host's network would need a spare Node for its ports.
+    rollingUpdate: {maxUnavailable: {{ ternary 1 0 $values.hostNetwork }}, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "wicket.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "wicket.labels" . | nindent 8 }}
+        {{- with $values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- with $values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ .Release.Name }}
+      terminationGracePeriodSeconds: 60
+      {{- range $field := list "priorityClassName" "hostNetwork" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $values $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      {{- if $values.hostNetwork }}
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- with $values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "wicket.selector" . | nindent 14 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: wicket
+          image: {{ $values.image.repository }}:{{ $values.image.tag | default .Chart.AppVersion }}
+          imagePullPolicy: {{ $values.image.pullPolicy }}
+          args:
+            - serve
+            - --mode={{ $values.mode }}
+            # The default constraints are objects in the cluster.
+            - --no-defaults
+            - --port={{ int $values.ports.webhook }}
+            - --health-addr=:{{ int $values.ports.health }}
+            - --prometheus-port={{ int $values.ports.metrics }}
+            - --service-account={{ .Release.Name }}
+            - --validating-webhook-configuration-name={{ .Release.Name }}
+            {{- if $values.certificate.secretName }}
+            - --cert-dir=/certs
+            - --disable-cert-rotation
+            {{- else }}
+            - --cert-service-name={{ .Release.Name }}
+            - --cert-secret-name={{ .Release.Name }}-certificate
+            {{- end }}
+            - --emit-admission-events={{ $values.events }}
+            - --log-denies={{ $values.logDenies }}
+            - --log-level={{ $values.logLevel }}
+            {{- if $values.audit.enabled }}
+            - --audit-interval={{ int $values.audit.interval }}
+            - --audit-chunk-size={{ int $values.audit.chunkSize }}
+            - --audit-reports={{ $values.audit.reports }}
+            - --constraint-violations-limit={{ int $values.audit.violationsLimit }}
+            - --emit-audit-events={{ $values.audit.events }}
+            {{- else }}
+            - --audit-interval=0
+            {{- end }}
+            {{- range $values.webhook.exemptNamespaces }}
+            - --exempt-namespace={{ . }}
+            {{- end }}
+            {{- range $values.webhook.exemptNamespacePrefixes }}
+            - --exempt-namespace-prefix={{ . }}
+            {{- end }}
+            {{- range $values.webhook.exemptNamespaceSuffixes }}
+            - --exempt-namespace-suffix={{ . }}
+            {{- end }}
+            {{- range $values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            # The Node's memory, if there is no limit.
+            - name: GOMEMLIMIT
+              valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}
+          ports:
+            {{- range $name, $port := $values.ports }}
+            - {name: {{ $name }}, containerPort: {{ int $port }}}
+            {{- end }}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            {{- toYaml $values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          {{- with $values.certificate.secretName }}
+          volumeMounts:
+            - {name: certificate, mountPath: /certs, readOnly: true}
+      volumes:
+        - name: certificate
+          secret: {secretName: {{ quote . }}}
+          {{- end }}

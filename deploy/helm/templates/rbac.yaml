@@ -1,0 +1,114 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "wicket.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "wicket.clusterMetadata" . | nindent 2 }}
+rules:
+  # Policies are read; only their status is written.
+  - apiGroups: {{ include "wicket.policyGroups" . }}
+    resources: ["*"]
+    verbs: [list, watch]
+  - apiGroups: {{ include "wicket.policyGroups" . }}
+    resources: ["*/status"]
+    verbs: [patch]
+  # Each template gets a CRD, whose name cannot be known here.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch, create, update]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ .Release.Name }}]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  {{- if or .Values.events (and .Values.audit.enabled .Values.audit.events) }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  {{- end }}
+  {{- if and .Values.audit.enabled (ne .Values.audit.reports "none") }}
+  {{- if eq .Values.audit.reports "openreports" }}
+  - apiGroups: [openreports.io]
+    resources: [reports, clusterreports]
+  {{- else }}
+  - apiGroups: [wgpolicyk8s.io]
+    resources: [policyreports, clusterpolicyreports]
+  {{- end }}
+    verbs: [get, list, create, update, patch, delete]
+  {{- end }}
+  {{- if .Values.rbac.readAll }}
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [list, watch]
+  {{- else }}
+  # The context of the built-in policies.
+  - apiGroups: [""]
+    resources: [nodes, limitranges, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [workflow-controller-configmap, argo-workflow-controller-configmap, argo-workflows-workflow-controller-configmap]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [redhatcop.redhat.io, settings.k8s.io]
+    resources: [podpresets]
+    verbs: [list, watch]
+  - apiGroups: [management.cattle.io]
+    resources: [projects]
+    verbs: [list, watch]
+  {{- end }}
+  {{- with .Values.rbac.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "wicket.metadata" . | nindent 2 }}
+rules:
+  # Leader election, and each replica's report of what it has loaded.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # What replicas have promised of a quota ceiling.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [wicket-reservations]
+    verbs: [get, update]
+  # Creation cannot be limited by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  {{- if not .Values.certificate.secretName }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ .Release.Name }}-certificate]
+    verbs: [list, watch, update]
+  # To replace the Secret if it is deleted.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  {{- end }}
+{{- range $kind, $metadata := dict "ClusterRole" "wicket.clusterMetadata" "Role" "wicket.metadata" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include $metadata $ | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.Release.Name }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ $.Release.Namespace }}, name: {{ $.Release.Name }}}
+{{- end }}

@@ -1,0 +1,102 @@
+image:
+  # Build it with make image, and push it to a registry of yours.
+  repository: wicket
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# warn turns every denial into a warning, and makes every webhook fail open.
+mode: deny
+
+builtins:
+  # Installs a constraint named default for each built-in policy.
+  enabled: true
+  enforcementAction: warn
+  # Changes to a default's spec, by kind. false leaves that default out.
+  #   WicketContainerLimits: {enforcementAction: deny}
+  #   WicketRancherQuota: false
+  overrides: {}
+
+webhook:
+  # What the API server does when Wicket does not answer: Ignore or Fail.
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  # DELETE and CONNECT may be added.
+  operations: [CREATE, UPDATE]
+  # Never sent to Wicket, like its own namespace.
+  excludedNamespaces: [kube-system]
+  # Never sent to Wicket, as group/resource.
+  excludedResources:
+    - coordination.k8s.io/leases
+  # Reviewed, but admitted when Wicket is down whatever failurePolicy says, as
+  # are policies. Without these no Node could join, and so no replica start.
+  failOpenResources:
+    - /nodes
+    - storage.k8s.io/csinodes
+    - certificates.k8s.io/certificatesigningrequests
+    - authentication.k8s.io/tokenreviews
+    - authorization.k8s.io/subjectaccessreviews
+  # Namespaces that may be given the label admission.gatekeeper.sh/ignore.
+  exemptNamespaces: []
+  exemptNamespacePrefixes: []
+  exemptNamespaceSuffixes: []
+
+certificate:
+  # A kubernetes.io/tls Secret of yours, for <release>.<namespace>.svc. Without
+  # one, Wicket makes and renews its own.
+  secretName: ""
+  # With secretName, one of: its CA as PEM, or the cert-manager Certificate in
+  # this namespace that fills the Secret.
+  caBundle: ""
+  certManagerCertificate: ""
+
+audit:
+  enabled: true
+  # Seconds.
+  interval: 60
+  violationsLimit: 20
+  chunkSize: 500
+  events: false
+  # openreports, wgpolicyk8s or none.
+  reports: openreports
+
+# Emit an Event for each denial, warning and notice.
+events: true
+logDenies: true
+logLevel: INFO
+# More flags for wicket serve.
+extraArgs: []
+
+rbac:
+  # List and watch everything, Secrets included. Audit and referential policies
+  # may need any kind. If false, Wicket reads only its policies, the context of
+  # the built-ins, and what extraRules allow.
+  readAll: true
+  extraRules: []
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+replicas: 2
+service:
+  port: 443
+ports:
+  webhook: 8443
+  health: 9090
+  metrics: 8888
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {cpu: "2", memory: 1Gi}
+priorityClassName: system-cluster-critical
+# For a control plane that cannot reach Pod addresses. The namespace must then
+# allow more than the restricted Pod Security level.
+hostNetwork: false
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}

@@ -1,0 +1,150 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/server/internal/cluster/loop"
+	"github.com/wicket-policy/wicket/server/internal/cluster/watch"
+)
+
+// contextSync fills the engine's inventory with the kinds that policies read.
+type contextSync struct {
+	*Manager
+	watched   *watch.Set[content]
+	listeners []func([]engine.Ref)
+	pending   []schema.GroupVersionKind
+	counted   map[string]int // the kinds that have a series, with their objects
+
+	// changed triggers when the policies or a phase in latest change.
+	changed loop.Signal
+	latest  atomic.Pointer[synced]
+}
+
+// synced is how far the context of one set of policies has come.
+type synced struct {
+	policies *engine.Policies
+	states   map[schema.GroupVersionKind]watch.State
+}
+
+func (m *Manager) addContextSync() error {
+	c := &contextSync{Manager: m, watched: watch.NewSet[content](m.clients)}
+	m.context = c
+	return loop.Add(m, "context", c.reconcile,
+		&c.watched.Changed, loop.Receive(m.config.Policies.Changed()), loop.Changes(m, &apiextensionsv1.CustomResourceDefinition{}))
+}
+
+// ready does not wait for a kind that cannot be listed. The templates that need
+// it fail, and hold up nothing else.
+func (c *contextSync) ready() error {
+	latest := c.latest.Load()
+	if latest == nil || latest.policies != c.config.Engine.Policies() {
+		return errors.New("waiting for the watches on context to start")
+	}
+	if pending := describePending(latest.states, watch.Syncing); pending != "" {
+		return fmt.Errorf("waiting for context: %s", pending)
+	}
+	return nil
+}
+
+func (c *contextSync) reconcile(ctx context.Context) (time.Duration, error) {
+	policies := c.config.Engine.Policies()
+	if policies == nil {
+		return 0, nil
+	}
+	crds, err := c.listCRDs(ctx)
+	if err != nil {
+		return 0, err
+	}
+	c.watched.Want(ctx, contextSpecs(policies, c.builtins), crds)
+	changes, states := c.watched.Drain()
+	// Objects first: a kind that is no longer pending must be complete.
+	c.updateInventory(changes)
+	c.updatePending(states)
+	c.record(states)
+
+	previous := c.latest.Swap(&synced{policies: policies, states: states})
+	if previous == nil || previous.policies != policies || !samePhases(previous.states, states) {
+		c.changed.Notify()
+	}
+	return 0, nil
+}
+
+func (c *contextSync) updateInventory(changes map[watch.Key]*content) {
+	if len(changes) == 0 {
+		return
+	}
+	var put []*engine.Object
+	var remove, changed []engine.Ref
+	for key, value := range changes {
+		ref := engine.Ref{APIVersion: key.Kind.GroupVersion().String(), Kind: key.Kind.Kind, Namespace: key.Namespace, Name: key.Name}
+		changed = append(changed, ref)
+		if value == nil {
+			remove = append(remove, ref)
+		} else {
+			put = append(put, value.object)
+		}
+	}
+	start := time.Now()
+	c.config.Engine.UpdateInventory(put, remove)
+	c.config.Metrics.Duration.Observe(time.Since(start).Seconds())
+	c.config.Metrics.LastRun.SetToCurrentTime()
+	for _, notify := range c.listeners {
+		notify(changed)
+	}
+}
+
+func (c *contextSync) updatePending(states map[schema.GroupVersionKind]watch.State) {
+	var pending []schema.GroupVersionKind
+	for gvk, state := range states {
+		if state.Phase == watch.Syncing || state.Phase == watch.Failed {
+			pending = append(pending, gvk)
+		}
+	}
+	slices.SortFunc(pending, func(a, b schema.GroupVersionKind) int { return strings.Compare(a.String(), b.String()) })
+	if !slices.Equal(pending, c.pending) {
+		c.pending = pending
+		c.config.Engine.SetPending(pending)
+	}
+}
+
+func (c *contextSync) record(states map[schema.GroupVersionKind]watch.State) {
+	metrics := c.config.Metrics
+	counts, watching := map[string]int{}, 0
+	for gvk, state := range states {
+		if state.Phase == watch.Synced {
+			watching++
+			counts[gvk.Kind] += state.Objects
+		}
+	}
+	for kind := range c.counted {
+		if _, ok := counts[kind]; !ok {
+			metrics.Objects.DeleteLabelValues(kind, "active")
+		}
+	}
+	for kind, n := range counts {
+		metrics.Objects.WithLabelValues(kind, "active").Set(float64(n))
+	}
+	c.counted = counts
+	metrics.Watched.Set(float64(watching))
+	// An absent kind is optional, and must not look like a watch that is missing.
+	metrics.Intended.Set(float64(watching + len(c.pending)))
+}
+
+func samePhases(a, b map[schema.GroupVersionKind]watch.State) bool {
+	for gvk, state := range a {
+		if b[gvk].Phase != state.Phase {
+			return false
+		}
+	}
+	return len(a) == len(b)
+}

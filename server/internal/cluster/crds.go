@@ -1,0 +1,182 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/crd"
+	"github.com/wicket-policy/wicket/policies"
+	"github.com/wicket-policy/wicket/server/internal/cluster/loop"
+)
+
+// trimCRD keeps of other people's CRDs, whose schemas run to megabytes, only
+// what says which kinds they serve.
+func trimCRD(obj any) (any, error) {
+	definition, ok := obj.(*apiextensionsv1.CustomResourceDefinition)
+	if !ok {
+		return obj, nil
+	}
+	definition.ManagedFields = nil
+	if definition.Spec.Group != crd.ConstraintGroup {
+		definition.Annotations = nil
+		for i := range definition.Spec.Versions {
+			definition.Spec.Versions[i].Schema = nil
+		}
+	}
+	return definition, nil
+}
+
+// listCRDs reads the cache. The result must not be changed.
+func (m *Manager) listCRDs(ctx context.Context) ([]apiextensionsv1.CustomResourceDefinition, error) {
+	var list apiextensionsv1.CustomResourceDefinitionList
+	err := m.GetCache().List(ctx, &list, client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+// cachedCRD returns nil for a CRD that does not exist. The result must not be changed.
+func (m *Manager) cachedCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	var definition apiextensionsv1.CustomResourceDefinition
+	if err := m.GetCache().Get(ctx, client.ObjectKey{Name: name}, &definition, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &definition, nil
+}
+
+func (m *Manager) findBuiltins() error {
+	templates, err := policies.Templates()
+	if err != nil {
+		return err
+	}
+	m.builtins = map[string]bool{}
+	for _, t := range templates {
+		m.builtins[t.Ref().Name] = true
+	}
+	return nil
+}
+
+// crdWriter keeps a CRD for each loaded template. The garbage collector removes
+// it, and its constraints, with the template.
+type crdWriter struct {
+	*Manager
+	// current holds, by name, the last comparison that needed no write.
+	current map[string]comparison
+
+	// changed triggers when latest does.
+	changed loop.Signal
+	latest  atomic.Pointer[crdResults]
+}
+
+type comparison struct {
+	template        *engine.Object
+	resourceVersion string
+}
+
+// crdResults holds the failures for one set of policies, by template name.
+type crdResults struct {
+	policies *engine.Policies
+	problems map[string]problem
+}
+
+func (m *Manager) addCRDWriter() (*crdWriter, error) {
+	w := &crdWriter{Manager: m}
+	return w, loop.Add(m, "constraint-crds", m.elector.Only(w.reconcile),
+		&m.elector.Elected, loop.Receive(m.config.Policies.Changed()), loop.Changes(m, &apiextensionsv1.CustomResourceDefinition{}))
+}
+
+func (w *crdWriter) reconcile(ctx context.Context) (time.Duration, error) {
+	results := &crdResults{policies: w.config.Engine.Policies(), problems: map[string]problem{}}
+	if results.policies == nil {
+		return 0, nil
+	}
+	var errs []error
+	var again time.Duration
+	current := map[string]comparison{}
+	for _, t := range results.policies.Templates() {
+		existing, err := w.cachedCRD(ctx, t.Name+"."+crd.ConstraintGroup)
+		if err != nil {
+			return 0, err
+		}
+		code := codeCreate
+		if existing != nil {
+			code = codeUpdate
+			current[t.Name] = comparison{t.Object, existing.ResourceVersion}
+			if current[t.Name] == w.current[t.Name] {
+				continue
+			}
+		}
+		if err = w.write(ctx, t, existing); err == nil {
+			continue
+		}
+		delete(current, t.Name)
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			again = time.Second // The cache is behind.
+			continue
+		}
+		results.problems[t.Name] = problem{Code: code, Message: fmt.Sprintf("cannot write the constraints' CRD: %v", err)}
+		errs = append(errs, fmt.Errorf("write the CRD of template %s: %w", t.Name, err))
+	}
+	w.current = current
+	w.latest.Store(results)
+	w.changed.Notify()
+	return again, errors.Join(errs...)
+}
+
+func (w *crdWriter) write(ctx context.Context, t *engine.Template, existing *apiextensionsv1.CustomResourceDefinition) error {
+	want, err := crd.ForTemplate(t)
+	if err != nil {
+		return err
+	}
+	// A built-in outlives an object that overrides it, and so must its constraints.
+	if uid := t.Object.UID(); uid != "" && !w.builtins[t.Name] {
+		want.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: "templates.gatekeeper.sh/v1", Kind: crd.ConstraintTemplate, Name: t.Name, UID: types.UID(uid), Controller: new(true),
+		}}
+	}
+	if existing == nil {
+		return w.GetClient().Create(ctx, want)
+	}
+	if existing.DeletionTimestamp != nil || upToDate(existing, want) {
+		return nil
+	}
+	updated := existing.DeepCopy()
+	updated.Spec = want.Spec
+	if want.OwnerReferences != nil {
+		updated.OwnerReferences = want.OwnerReferences
+	}
+	if updated.Labels == nil {
+		updated.Labels = map[string]string{}
+	}
+	maps.Copy(updated.Labels, want.Labels)
+	return w.GetClient().Update(ctx, updated)
+}
+
+func upToDate(existing, want *apiextensionsv1.CustomResourceDefinition) bool {
+	for key, value := range want.Labels {
+		if existing.Labels[key] != value {
+			return false
+		}
+	}
+	for _, owner := range want.OwnerReferences {
+		if !slices.ContainsFunc(existing.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == owner.UID }) {
+			return false
+		}
+	}
+	// JSON evens out nil against empty. A needless update would change nothing.
+	a, errA := json.Marshal(existing.Spec)
+	b, errB := json.Marshal(want.Spec)
+	return errA == nil && errB == nil && bytes.Equal(a, b)
+}

@@ -1,0 +1,97 @@
+package pki
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	certutil "k8s.io/client-go/util/cert"
+)
+
+const service = "wicket.wicket-system.svc"
+
+func renew(t *testing.T, m Material, now time.Time) (Material, bool) {
+	t.Helper()
+	next, changed, err := Renew(m, service, now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return next, changed
+}
+
+func TestRenewalLeavesNoGap(t *testing.T) {
+	now := time.Now()
+	current, _ := renew(t, Material{}, now)
+	var leaves, cas int
+	for range 25 * 12 {
+		now = now.Add(30 * day)
+		next, changed := renew(t, current, now)
+		for _, cert := range [][]byte{current.Cert, next.Cert} {
+			for _, ca := range [][]byte{current.CACert, next.CACert} {
+				if err := Verify(cert, ca, now); err != nil {
+					t.Fatalf("at %s: %v", now, err)
+				}
+			}
+		}
+		switch {
+		case !bytes.Equal(current.CACert, next.CACert):
+			cas++
+		case changed:
+			leaves++
+		}
+		current = next
+	}
+	if cas != 2 || leaves < 25 || leaves > 40 {
+		t.Errorf("in 25 years: %d CAs and %d certificates", cas, leaves)
+	}
+}
+
+func TestDamageIsRepaired(t *testing.T) {
+	now := time.Now()
+	good, _ := renew(t, Material{}, now)
+	elsewhere, _, _ := Renew(good, "other.svc", now)
+	for name, damaged := range map[string]Material{
+		"no key":          {CACert: good.CACert, CAKey: good.CAKey, Cert: good.Cert},
+		"junk":            {CACert: good.CACert, CAKey: good.CAKey, Cert: []byte("junk"), Key: good.Key},
+		"no CA key":       {CACert: good.CACert, Cert: good.Cert, Key: good.Key},
+		"another Service": elsewhere,
+	} {
+		repaired, changed := renew(t, damaged, now)
+		if _, again := renew(t, repaired, now); damaged.Supplied() || !changed || again {
+			t.Errorf("%s: supplied %t, changed %t, changed again %t", name, damaged.Supplied(), changed, again)
+		}
+	}
+}
+
+func TestSuppliedCertificateIsRecognised(t *testing.T) {
+	cert, key, err := certutil.GenerateSelfSignedCertKey(service, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, _ := renew(t, Material{}, time.Now())
+	for name, m := range map[string]Material{
+		"alone":           {Cert: cert, Key: key},
+		"beside our CA":   {CACert: own.CACert, CAKey: own.CAKey, Cert: cert, Key: key},
+		"only its CA yet": {CACert: cert},
+	} {
+		if !m.Supplied() {
+			t.Errorf("%s: it would be replaced", name)
+		}
+	}
+}
+
+func TestLostCAIsTrustedForAnHour(t *testing.T) {
+	now := time.Now()
+	lost, _ := renew(t, Material{}, now)
+	next, _ := renew(t, Material{}, now)
+	bundle := Bundle(next.CACert, lost.CACert, now)
+	if Verify(lost.Cert, bundle, now) != nil || Verify(next.Cert, bundle, now) != nil {
+		t.Error("the bundle does not trust both certificates")
+	}
+	if !bytes.Equal(Bundle(next.CACert, bundle, now.Add(time.Minute)), bundle) {
+		t.Error("the bundle does not settle")
+	}
+	if !bytes.Equal(Bundle(next.CACert, bundle, now.Add(61*time.Minute)), next.CACert) {
+		t.Error("the lost CA is still trusted after an hour")
+	}
+}
