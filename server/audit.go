@@ -1,8 +1,19 @@
 package server
 
-import "sigs.k8s.io/controller-runtime/pkg/manager"
+import (
+	"github.com/wicket-policy/wicket/server/internal/audit"
+	"github.com/wicket-policy/wicket/server/internal/cluster"
+)
 
-func (p *process) addAudit(manager.Manager) error {
-	p.slog.Warn("this build does not audit")
-	return nil
+// addAudit has the leader audit the cluster.
+func (p *process) addAudit(mgr *cluster.Manager) error {
+	auditor, err := audit.New(audit.Config{
+		Options: p.opts.Audit, Cluster: p.rest, Engine: p.engine, Ready: mgr.Ready,
+		Events: p.events, Metrics: p.metrics.Audit, Log: p.slog.With("logger", "audit"),
+	})
+	if err != nil {
+		return err
+	}
+	mgr.OnContextChange(auditor.ContextChanged)
+	return mgr.Add(auditor)
 }

@@ -54,7 +54,7 @@ func New(registry prometheus.Registerer, from Sources) *Metrics {
 		Reviews:  reviews,
 		Loads:    newLoads(f),
 		Events:   newEvents(f),
-		Audit:    newAudit(f),
+		Audit:    newAudit(registry),
 		Sync:     newSync(f),
 
 		CertificateReloadErrors: counter(f, "wicket_certificate_reload_errors_total", "Changes to --cert-dir that could not be loaded."),

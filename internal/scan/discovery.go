@@ -1,0 +1,150 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+)
+
+// Resource is a kind that the API server can list.
+type Resource struct {
+	schema.GroupVersionKind
+	Plural                string
+	Namespaced, Watchable bool
+}
+
+// String returns the name that kubectl and RBAC use, such as "deployments.apps".
+func (r Resource) String() string {
+	return schema.GroupResource{Group: r.Group, Resource: r.Plural}.String()
+}
+
+// Gap is something that could not be read.
+type Gap struct {
+	// What is a resource, an API version or an object.
+	What   string
+	Reason string
+}
+
+// Catalog is what the API server offers.
+type Catalog struct {
+	// served has every version of every kind, the preferred one first.
+	served []Resource
+	// broken has the API versions that did not answer, such as an aggregated API whose Service is down.
+	broken map[schema.GroupVersion]error
+}
+
+// Discover asks the API server for its kinds. A broken API group is no error: see Catalog.Gaps.
+func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
+	catalog := &Catalog{}
+	var groups []*metav1.APIGroup
+	var lists []*metav1.APIResourceList
+	err := c.retry(ctx, func() (err error) {
+		groups, lists, err = c.discovery.ServerGroupsAndResourcesWithContext(ctx)
+		var partial bool
+		if catalog.broken, partial = discovery.GroupDiscoveryFailedErrorGroups(err); partial {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("ask the API server for its kinds: %w", err)
+	}
+	byVersion := map[string]*metav1.APIResourceList{}
+	for _, list := range lists {
+		byVersion[list.GroupVersion] = list
+	}
+	for _, group := range groups {
+		for _, version := range slices.Insert(group.Versions, 0, group.PreferredVersion) {
+			if list := byVersion[version.GroupVersion]; list != nil {
+				catalog.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, list.APIResources)
+				delete(byVersion, version.GroupVersion)
+			}
+		}
+	}
+	return catalog, nil
+}
+
+func (c *Catalog) add(version schema.GroupVersion, resources []metav1.APIResource) {
+	for _, r := range resources {
+		if slices.Contains(r.Verbs, "list") && !strings.Contains(r.Name, "/") {
+			c.served = append(c.served, Resource{
+				GroupVersionKind: version.WithKind(r.Kind), Plural: r.Name,
+				Namespaced: r.Namespaced, Watchable: slices.Contains(r.Verbs, "watch"),
+			})
+		}
+	}
+}
+
+// Find returns the resource that serves exactly this version of a kind.
+func (c *Catalog) Find(kind schema.GroupVersionKind) (Resource, bool) {
+	i := slices.IndexFunc(c.served, func(r Resource) bool { return r.GroupVersionKind == kind })
+	if i < 0 {
+		return Resource{}, false
+	}
+	return c.served[i], true
+}
+
+// Select returns the preferred version of each kind that a pattern matches. "*" matches any group or kind.
+func (c *Catalog) Select(patterns []schema.GroupKind) []Resource {
+	var selected []Resource
+	seen := map[schema.GroupKind]bool{}
+	for _, r := range c.served {
+		kind := r.GroupKind()
+		if !seen[kind] && slices.ContainsFunc(patterns, func(p schema.GroupKind) bool { return matches(p, kind) }) {
+			selected, seen[kind] = append(selected, r), true
+		}
+	}
+	return selected
+}
+
+func matches(pattern, kind schema.GroupKind) bool {
+	if pattern.Group != "*" && pattern.Group != kind.Group {
+		return false
+	}
+	return pattern.Kind == kind.Kind || pattern.Kind == "*" && !isRecord(kind)
+}
+
+// isRecord reports whether a kind holds what audits write. A wildcard leaves those out, or each
+// finding would lead to an Event, and that to another finding.
+func isRecord(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case "", "events.k8s.io":
+		return kind.Kind == "Event"
+	case "openreports.io", "wgpolicyk8s.io":
+		return true
+	}
+	return false
+}
+
+// Gaps names the broken API versions that could hold a kind that a pattern matches.
+func (c *Catalog) Gaps(patterns []schema.GroupKind) []Gap {
+	var gaps []Gap
+	for version, err := range c.broken {
+		if slices.ContainsFunc(patterns, func(p schema.GroupKind) bool { return p.Group == "*" || p.Group == version.Group }) {
+			gaps = append(gaps, Gap{What: version.String(), Reason: "the API is not available: " + err.Error()})
+		}
+	}
+	return MergeGaps(gaps)
+}
+
+func (c *Catalog) isBroken(group string) bool {
+	for version := range c.broken {
+		if version.Group == group {
+			return true
+		}
+	}
+	return false
+}
+
+// MergeGaps returns the gaps in order, and only the first for each thing.
+func MergeGaps(lists ...[]Gap) []Gap {
+	gaps := slices.Concat(lists...)
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.What, b.What) })
+	return slices.CompactFunc(gaps, func(a, b Gap) bool { return a.What == b.What })
+}

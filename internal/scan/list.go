@@ -1,0 +1,185 @@
+package scan
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+
+	"github.com/wicket-policy/wicket/engine"
+)
+
+const (
+	// stallTimeout ends a page from which nothing has come for this long.
+	stallTimeout = 90 * time.Second
+	// maxRestarts bounds how often a list whose continue token expired starts again.
+	maxRestarts = 3
+)
+
+var errCutShort = errors.New("the response broke off")
+
+// Query selects the objects of a list.
+type Query struct {
+	Resource                                Resource
+	Namespace, LabelSelector, FieldSelector string
+}
+
+func (c *Client) get(q Query) *rest.Request {
+	prefix := "/apis/" + q.Resource.Group
+	if q.Resource.Group == "" {
+		prefix = "/api"
+	}
+	request := c.rest.Get().AbsPath(prefix, q.Resource.Version).Resource(q.Resource.Plural).MaxRetries(0)
+	if q.Resource.Namespaced && q.Namespace != "" {
+		request.Namespace(q.Namespace)
+	}
+	return withParams(request, "labelSelector", q.LabelSelector, "fieldSelector", q.FieldSelector)
+}
+
+// withParams sets the pairs of name and value whose value is not empty.
+func withParams(request *rest.Request, pairs ...string) *rest.Request {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			request.Param(pair[0], pair[1])
+		}
+	}
+	return request
+}
+
+// list passes each object's JSON to visit as it arrives, and returns the list's resource version.
+// After a retry visit may see an object again. expect, if set, is told of more objects to come.
+func (c *Client) list(ctx context.Context, q Query, expect func(int), visit func(item []byte)) (string, error) {
+	token, read, expected := "", 0, 0
+	for restarts := 0; ; {
+		var p page
+		err := c.retry(ctx, func() (err error) {
+			p, err = c.readPage(ctx, q, token, visit)
+			return err
+		})
+		if expired, ok := errors.AsType[*apierrors.StatusError](err); ok && expired.ErrStatus.Code == http.StatusGone && restarts < maxRestarts {
+			// The server may offer to go on from the same key in newer data. If not, start again.
+			next := expired.ErrStatus.Continue
+			if next == "" || next == token {
+				restarts, next = restarts+1, ""
+			}
+			token = next
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		// With a selector the server does not say how many remain.
+		read += p.items
+		if total := read + int(ptr.Deref(p.RemainingItemCount, 0)); expect != nil && total > expected {
+			expect(total - expected)
+			expected = total
+		}
+		if token = p.Continue; token == "" {
+			return p.ResourceVersion, nil
+		}
+	}
+}
+
+type page struct {
+	metav1.ListMeta
+	items int
+}
+
+func (c *Client) readPage(ctx context.Context, q Query, token string, visit func([]byte)) (page, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stall := time.AfterFunc(stallTimeout, cancel)
+	defer stall.Stop()
+	body, err := withParams(c.get(q), "limit", strconv.Itoa(c.PageSize), "continue", token).Stream(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	defer func() { _ = body.Close() }()
+	p, err := decodePage(body, func(item []byte) {
+		stall.Stop()
+		visit(item)
+		stall.Reset(stallTimeout)
+	})
+	if err != nil {
+		return page{}, fmt.Errorf("%w: %w", errCutShort, err)
+	}
+	return p, nil
+}
+
+// decodePage holds one item at a time, since a page of Secrets can be half a gigabyte.
+func decodePage(body io.Reader, visit func([]byte)) (p page, err error) {
+	decoder := json.NewDecoder(body)
+	if _, err := decoder.Token(); err != nil {
+		return p, err
+	}
+	hasItems := false
+	for decoder.More() {
+		key, err := decoder.Token()
+		switch {
+		case err != nil:
+		case key == "items":
+			hasItems = true
+			p.items, err = decodeItems(decoder, visit)
+		case key == "metadata":
+			err = decoder.Decode(&p.ListMeta)
+		default:
+			err = decoder.Decode(new(json.RawMessage))
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	if _, err = decoder.Token(); err == nil && !hasItems {
+		err = errors.New("it is not a list")
+	}
+	return p, err
+}
+
+func decodeItems(decoder *json.Decoder, visit func([]byte)) (n int, err error) {
+	if open, err := decoder.Token(); err != nil || open == nil {
+		return 0, err
+	}
+	for ; decoder.More(); n++ {
+		var item json.RawMessage
+		if err := decoder.Decode(&item); err != nil {
+			return n, err
+		}
+		visit(item)
+	}
+	_, err = decoder.Token()
+	return n, err
+}
+
+// parse reads an item of a list, which for Kubernetes' own kinds lacks apiVersion and kind.
+func (r Resource) parse(item []byte) (*engine.Object, error) {
+	if fields, ok := bytes.CutPrefix(item, []byte("{")); ok && !bytes.HasPrefix(fields, []byte(`"apiVersion"`)) && !bytes.HasPrefix(fields, []byte(`"kind"`)) {
+		item = slices.Concat(fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,`, r.GroupVersion(), r.Kind), fields)
+	}
+	return engine.ParseObject(item)
+}
+
+// Each passes the objects of a list to visit, one after another. After a retry it may pass one again.
+func (c *Client) Each(ctx context.Context, q Query, visit func(*engine.Object)) error {
+	var unreadable error
+	_, err := c.list(ctx, q, nil, func(item []byte) {
+		obj, err := q.Resource.parse(item)
+		if err != nil {
+			unreadable = err
+			return
+		}
+		visit(obj)
+	})
+	return cmp.Or(err, unreadable)
+}

@@ -1,0 +1,79 @@
+package scan
+
+import (
+	"strings"
+	"unique"
+
+	"github.com/wicket-policy/wicket/engine"
+)
+
+// mark is a finding, an exempted finding or a skip, in a form that can be interned. Interning also
+// copies the strings, so a mark never keeps its object alive.
+type mark struct {
+	constraint                                constraintKey
+	action                                    engine.Action
+	scopedActions                             string
+	message, field, fix, container, exemption string
+	fault                                     engine.Fault
+	skip                                      bool
+	// named says that namePlaceholder stands for the object's name in message and fix. Many
+	// templates name the object, and would otherwise share no text between Pods.
+	named bool
+}
+
+type constraintKey struct{ kind, name string }
+
+const namePlaceholder = "\x00"
+
+func keyOf(c *engine.Constraint) constraintKey { return constraintKey{c.Kind, c.Name} }
+
+func marksOf(result *engine.Result, name string) []unique.Handle[mark] {
+	marks := make([]unique.Handle[mark], 0, len(result.Findings)+len(result.Exempted)+len(result.Skipped))
+	for _, findings := range [][]engine.Finding{result.Findings, result.Exempted} {
+		for i := range findings {
+			marks = append(marks, unique.Make(markOf(&findings[i], name)))
+		}
+	}
+	for _, skip := range result.Skipped {
+		marks = append(marks, unique.Make(mark{constraint: keyOf(skip.Constraint), message: skip.Reason, skip: true}))
+	}
+	return marks
+}
+
+func markOf(f *engine.Finding, name string) mark {
+	m := mark{
+		constraint: keyOf(f.Constraint), action: f.Action, fault: f.Fault, exemption: f.Exemption,
+		message: f.Message, field: f.Field, fix: f.Fix, container: f.Container,
+	}
+	for _, action := range f.Actions {
+		m.scopedActions += " " + string(action)
+	}
+	if name != "" && !strings.Contains(f.Message, namePlaceholder) && !strings.Contains(f.Fix, namePlaceholder) {
+		m.message, m.fix = strings.ReplaceAll(f.Message, name, namePlaceholder), strings.ReplaceAll(f.Fix, name, namePlaceholder)
+		m.named = true
+	}
+	return m
+}
+
+// addTo puts back into a result what marksOf took from one.
+func (m *mark) addTo(result *engine.Result, c *engine.Constraint, name string) {
+	if m.skip {
+		result.Skipped = append(result.Skipped, engine.Skip{Constraint: c, Reason: m.message})
+		return
+	}
+	f := engine.Finding{
+		Constraint: c, Action: m.action, Fault: m.fault, Exemption: m.exemption,
+		Message: m.message, Field: m.field, Fix: m.fix, Container: m.container,
+	}
+	for action := range strings.FieldsSeq(m.scopedActions) {
+		f.Actions = append(f.Actions, engine.Action(action))
+	}
+	if m.named {
+		f.Message, f.Fix = strings.ReplaceAll(f.Message, namePlaceholder, name), strings.ReplaceAll(f.Fix, namePlaceholder, name)
+	}
+	if f.Exemption != "" {
+		result.Exempted = append(result.Exempted, f)
+	} else {
+		result.Findings = append(result.Findings, f)
+	}
+}

@@ -1,0 +1,269 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/owners"
+)
+
+// parallelLists hides the round trips of the many kinds that have few objects.
+const parallelLists = 4
+
+// Options narrow and observe a Scanner. The zero value scans the whole cluster.
+type Options struct {
+	Namespace, LabelSelector, FieldSelector string
+	// SyncedKindsOnly scans only the kinds that the Config or a SyncSet lists.
+	SyncedKindsOnly bool
+	// MissingContext has the kinds that could not be put in the inventory.
+	MissingContext []schema.GroupVersionKind
+	Progress       Progress
+	// OnEvaluated is told what each review took. Calls are concurrent.
+	OnEvaluated func([]engine.Evaluation)
+}
+
+// Progress is told how many objects are to come, and how many are done. Calls are concurrent.
+type Progress interface {
+	Expect(n int)
+	Add(n int)
+}
+
+// Scanner keeps a Ledger true to a cluster. Scan, Rescan and Follow must not overlap; View may.
+type Scanner struct {
+	Ledger *Ledger
+
+	client     *Client
+	engine     *engine.Engine
+	opts       Options
+	namespaces *namespaces
+
+	mu      sync.Mutex
+	targets []*target
+	// unavailable has the broken APIs of the latest scan, and failures the resources whose latest list failed.
+	unavailable []Gap
+	failures    map[string]error
+}
+
+// target is a resource under audit.
+type target struct {
+	Query
+	// reviewed is false for Namespaces that are read only for their labels.
+	reviewed bool
+	// version is where a watch can take over. It is empty while the resource needs a list.
+	version string
+}
+
+// New returns a Scanner for an engine whose policies are loaded.
+func New(client *Client, e *engine.Engine, opts Options) *Scanner {
+	return &Scanner{Ledger: newLedger(), client: client, engine: e, opts: opts, namespaces: newNamespaces(client), failures: map[string]error{}}
+}
+
+// Scan reviews every object of the kinds that constraints match. What cannot be read keeps its
+// findings and shows in View.Gaps. An error means that nothing was scanned, or that ctx ended.
+func (s *Scanner) Scan(ctx context.Context) error {
+	catalog, err := s.client.Discover(ctx)
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unavailable = []Gap{{What: "the cluster", Reason: err.Error()}}
+		return err
+	}
+	patterns := s.patterns()
+	targets := s.plan(catalog.Select(patterns))
+	s.mu.Lock()
+	s.targets, s.unavailable = targets, catalog.Gaps(patterns)
+	maps.DeleteFunc(s.failures, func(name string, _ error) bool {
+		return !slices.ContainsFunc(targets, func(t *target) bool { return t.Resource.String() == name })
+	})
+	s.mu.Unlock()
+	s.Ledger.dropKinds(func(kind schema.GroupKind) bool {
+		return !catalog.isBroken(kind.Group) &&
+			!slices.ContainsFunc(targets, func(t *target) bool { return t.reviewed && t.Resource.GroupKind() == kind })
+	})
+	// Namespaces come first, since every other review needs one.
+	first := min(1, len(targets))
+	s.namespaces.reset()
+	for _, stage := range [][]*target{targets[:first], targets[first:]} {
+		each(stage, func(t *target) { t.version = s.list(ctx, t, t.Query) })
+	}
+	return ctx.Err()
+}
+
+// Rescan reviews one namespace again, for the kinds of the latest Scan.
+func (s *Scanner) Rescan(ctx context.Context, namespace string) {
+	each(s.targets, func(t *target) {
+		q := t.Query
+		q.Namespace = namespace
+		if q.Resource.Namespaced && t.version != "" && s.list(ctx, t, q) == "" {
+			t.version = ""
+		}
+	})
+}
+
+func each(targets []*target, do func(*target)) {
+	var group errgroup.Group
+	group.SetLimit(parallelLists)
+	for _, t := range targets {
+		group.Go(func() error {
+			do(t)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+func (s *Scanner) patterns() []schema.GroupKind {
+	policies := s.engine.Policies()
+	patterns := policies.Kinds(engine.Audit)
+	if !s.opts.SyncedKindsOnly {
+		return patterns
+	}
+	var synced []schema.GroupKind
+	for _, kind := range policies.Synced() {
+		if slices.ContainsFunc(patterns, func(p schema.GroupKind) bool { return matches(p, kind.GroupKind()) }) {
+			synced = append(synced, kind.GroupKind())
+		}
+	}
+	return synced
+}
+
+// plan returns the lists to make, that of Namespaces first.
+func (s *Scanner) plan(resources []Resource) []*target {
+	var targets []*target
+	for _, r := range resources {
+		t := &target{reviewed: true, Query: Query{
+			Resource: r, Namespace: s.opts.Namespace, LabelSelector: s.opts.LabelSelector, FieldSelector: s.opts.FieldSelector,
+		}}
+		switch {
+		case t.isNamespaces():
+			if t.Namespace != "" {
+				t.FieldSelector = strings.TrimSuffix("metadata.name="+t.Namespace+","+t.FieldSelector, ",")
+			}
+			targets = slices.Insert(targets, 0, t)
+		case r.Namespaced || t.Namespace == "":
+			targets = append(targets, t)
+		}
+	}
+	if len(targets) > 0 && !targets[0].isNamespaces() && s.opts.Namespace == "" {
+		targets = slices.Insert(targets, 0, &target{Query: Query{Resource: namespaceResource()}})
+	}
+	return targets
+}
+
+func (t *target) isNamespaces() bool {
+	return t.Resource.GroupKind() == namespaceResource().GroupKind()
+}
+
+// list reviews the objects of a query on all cores. It returns the list's version, or "" if it failed.
+func (s *Scanner) list(ctx context.Context, t *target, q Query) string {
+	pass := s.Ledger.begin()
+	items := make(chan []byte, runtime.GOMAXPROCS(0))
+	var unreadable atomic.Pointer[error]
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for item := range items {
+				if obj, err := q.Resource.parse(item); err != nil {
+					unreadable.Store(&err)
+				} else {
+					s.take(ctx, t, obj)
+				}
+			}
+		})
+	}
+	var expect func(int)
+	if s.opts.Progress != nil && t.reviewed {
+		expect = s.opts.Progress.Expect
+	}
+	version, err := s.client.list(ctx, q, expect, func(item []byte) { items <- item })
+	close(items)
+	workers.Wait()
+	if cause := unreadable.Load(); err == nil && cause != nil {
+		err = fmt.Errorf("an object could not be read: %w", *cause)
+	}
+	if ctx.Err() != nil {
+		return ""
+	}
+	if s.setFailure(t, err); err != nil {
+		return ""
+	}
+	namespace := q.Namespace
+	if !q.Resource.Namespaced {
+		namespace = ""
+	}
+	s.Ledger.sweep(q.Resource.GroupKind(), namespace, pass)
+	// Some aggregated APIs give no version. They cannot be watched either.
+	return cmp.Or(version, "0")
+}
+
+// take reviews an object, enters it in the ledger, and keeps nothing else of it unless it is a Namespace.
+func (s *Scanner) take(ctx context.Context, t *target, obj *engine.Object) {
+	if t.isNamespaces() {
+		s.namespaces.put(obj)
+	}
+	if !t.reviewed {
+		return
+	}
+	member := owners.MemberOf(obj)
+	result, err := s.engine.Review(ctx, engine.ObjectRequest(obj), engine.ReviewOptions{
+		Point: engine.Audit, Namespace: s.namespaces.get(ctx, member.Object.Namespace),
+		Only: func(c *engine.Constraint) bool { return s.lacks(c) == "" },
+	})
+	switch {
+	case ctx.Err() != nil:
+		return
+	case err == nil && result.Excluded:
+		s.Ledger.remove(member.Object.Ref)
+	default:
+		s.Ledger.put(member, result, err)
+	}
+	if err == nil && s.opts.OnEvaluated != nil {
+		s.opts.OnEvaluated(result.Evaluated)
+	}
+	if s.opts.Progress != nil {
+		s.opts.Progress.Add(1)
+	}
+}
+
+// lacks returns a kind that the constraint requires and the inventory is missing, or "".
+func (s *Scanner) lacks(c *engine.Constraint) string {
+	for _, kind := range s.opts.MissingContext {
+		if slices.Contains(c.Template.Requires, kind) {
+			return kind.Kind
+		}
+	}
+	return ""
+}
+
+func (s *Scanner) setFailure(t *target, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	name := t.Resource.String()
+	if (s.failures[name] == nil) != (err == nil) {
+		s.Ledger.signal()
+	}
+	if s.failures[name] = err; err == nil {
+		delete(s.failures, name)
+	}
+}
+
+func (s *Scanner) gaps() []Gap {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	gaps := slices.Concat(s.unavailable, s.namespaces.gaps())
+	for name, err := range s.failures {
+		gaps = append(gaps, Gap{What: name, Reason: err.Error()})
+	}
+	return MergeGaps(gaps)
+}

@@ -1,0 +1,153 @@
+package scan
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/owners"
+)
+
+// View is the state of an audit at one moment.
+type View struct {
+	Policies *engine.Policies
+	// Gaps names what the latest attempt could not read or review. Its earlier findings remain.
+	Gaps []Gap
+	// NotAuditable has the constraints whose findings, or lack of any, say little about admission.
+	NotAuditable []engine.Skip
+
+	entries     []*entry
+	constraints map[constraintKey]*engine.Constraint
+	// partial says that a namespace or a selector narrowed the scan.
+	partial bool
+}
+
+// View returns the present state. The findings of constraints that are no longer loaded are left out.
+func (s *Scanner) View() *View {
+	v := &View{
+		Policies: s.engine.Policies(), entries: s.Ledger.sorted(), constraints: map[constraintKey]*engine.Constraint{},
+		partial: s.opts.Namespace != "" || s.opts.LabelSelector != "" || s.opts.FieldSelector != "" || s.opts.SyncedKindsOnly,
+	}
+	for _, c := range v.Policies.Constraints() {
+		if len(c.Actions(engine.Audit)) > 0 {
+			v.constraints[keyOf(c)] = c
+		}
+		if reason := s.whyNotAuditable(c); reason != "" {
+			v.NotAuditable = append(v.NotAuditable, engine.Skip{Constraint: c, Reason: reason})
+		}
+	}
+	v.Gaps = s.gaps()
+	for _, e := range v.entries {
+		if e.failure != "" {
+			v.Gaps = append(v.Gaps, Gap{What: e.member().Object.String(), Reason: e.failure})
+		}
+	}
+	return v
+}
+
+func (s *Scanner) whyNotAuditable(c *engine.Constraint) string {
+	switch kind := s.lacks(c); {
+	case len(c.Actions(engine.Audit)) == 0:
+		return "its scopedEnforcementActions leave out audit.gatekeeper.sh"
+	case kind != "":
+		return "it needs the cluster's " + kind + " objects, which could not be read"
+	// A built-in reads the old object only to tell what is new.
+	case c.Template.NeedsRequest && !c.Workloads:
+		return "it reads the requesting user or the old object, which an audit does not have"
+	}
+	return ""
+}
+
+// Objects returns the number of objects reviewed.
+func (v *View) Objects() int { return len(v.entries) }
+
+// Section is the part of a view that lies in one namespace, or in none.
+type Section struct {
+	Namespace string
+
+	view    *View
+	entries []*entry
+}
+
+// Sections returns the namespaces that have objects, in order.
+func (v *View) Sections() iter.Seq[Section] {
+	return func(yield func(Section) bool) {
+		for rest := v.entries; len(rest) > 0; {
+			n := slices.IndexFunc(rest, func(e *entry) bool { return e.namespace != rest[0].namespace })
+			if n < 0 {
+				n = len(rest)
+			}
+			if !yield(Section{Namespace: rest[0].namespace.Value(), view: v, entries: rest[:n]}) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// Each passes every object to visit in a stable order, with the findings on a controller's Pods
+// moved to their owner. reviewed is false for an owner that was not scanned itself.
+func (s Section) Each(visit func(object owners.Object, result *engine.Result, reviewed bool)) {
+	owners.Fold(len(s.entries),
+		func(i int) owners.Member { return s.entries[i].member() },
+		func(i int) *engine.Result { return s.view.result(s.entries[i]) },
+		func(i int, object owners.Object, result *engine.Result) { visit(object, result, i >= 0) })
+}
+
+func (v *View) result(e *entry) *engine.Result {
+	result := &engine.Result{Findings: make([]engine.Finding, 0, len(e.marks))}
+	for _, handle := range e.marks {
+		m := handle.Value()
+		if c := v.constraints[m.constraint]; c != nil {
+			m.addTo(result, c, e.name)
+		}
+	}
+	return result
+}
+
+// Advice is what an audit says about the policies themselves.
+type Advice struct {
+	// ReadyForDeny has the warn constraints that nothing violates.
+	ReadyForDeny                        []*engine.Constraint
+	UnusedExemptions, ExpiredExemptions []string
+}
+
+// Advice calls nothing ready or unused unless the whole cluster was read.
+func (v *View) Advice(now time.Time) Advice {
+	var advice Advice
+	whole := !v.partial && len(v.Gaps) == 0
+	doubted, used := v.usage()
+	for _, skip := range v.NotAuditable {
+		doubted[keyOf(skip.Constraint)] = true
+	}
+	for _, c := range v.Policies.Constraints() {
+		actions := c.Actions(engine.Webhook)
+		if whole && len(actions) > 0 && actions[0] == engine.Warn && !doubted[keyOf(c)] {
+			advice.ReadyForDeny = append(advice.ReadyForDeny, c)
+		}
+	}
+	for _, x := range v.Policies.Exemptions() {
+		if !x.ExpiresAt.IsZero() && !now.Before(x.ExpiresAt) {
+			advice.ExpiredExemptions = append(advice.ExpiredExemptions, x.Name)
+		} else if whole && !used[x.Name] {
+			advice.UnusedExemptions = append(advice.UnusedExemptions, x.Name)
+		}
+	}
+	return advice
+}
+
+// usage returns the constraints that some object violates or was skipped by, and the exemptions that lift a finding.
+func (v *View) usage() (doubted map[constraintKey]bool, used map[string]bool) {
+	doubted, used = map[constraintKey]bool{}, map[string]bool{}
+	for _, e := range v.entries {
+		for _, handle := range e.marks {
+			if m := handle.Value(); m.exemption != "" {
+				used[m.exemption] = true
+			} else if m.action != engine.Notice {
+				doubted[m.constraint] = true
+			}
+		}
+	}
+	return doubted, used
+}
