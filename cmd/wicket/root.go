@@ -29,6 +29,7 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(newCheckCommand(), newExplainCommand())
 	root.AddCommand(newPoliciesCommand())
 	root.AddCommand(newServeCommand())
