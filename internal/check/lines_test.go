@@ -54,7 +54,8 @@ func possibleStarts(tree any, path fieldpath.Path) []string {
 	if key != "" {
 		return []string{key}
 	}
-	starts := []string{"<<"}
+	// An AdmissionReview has its object under a key.
+	starts := []string{"<<", "object"}
 	switch tree := tree.(type) {
 	case map[string]any:
 		for key := range tree {
