@@ -1,0 +1,108 @@
+package servetest
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+const limits = `resources: {limits: {cpu: 100m, memory: 64Mi}}`
+
+func pod(namespace, name, resources string) string {
+	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {namespace: %s, name: %s}\nspec: {containers: [{name: app, image: app, %s}]}\n", namespace, name, resources)
+}
+
+func wantAll(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+// register makes the API server call the path until the test ends.
+func register(t *testing.T, c *testcluster.Cluster, w *testcluster.Wicket, path string) {
+	t.Helper()
+	remove := must(c.RegisterWebhook(t.Context(), testcluster.Webhook{URL: w.URL + path, CABundle: w.CABundle}))(t)
+	t.Cleanup(func() { check(t, remove(context.WithoutCancel(t.Context()))) })
+}
+
+// TestBehindAnAPIServer shares one control plane among its parts, which each bring their own webhook.
+func TestBehindAnAPIServer(t *testing.T) {
+	t.Parallel()
+	c := testcluster.New(t, testcluster.Options{ControllerManager: true})
+	const noLimit = `[default] container "app" has no memory limit`
+
+	t.Run("deny", func(t *testing.T) {
+		register(t, c, serve(t, t.TempDir()), "/v1/admit")
+		out, err := c.Apply(t.Context(), pod("default", "denied", ""))
+		if err == nil {
+			t.Error("a Pod without limits was created")
+		}
+		wantAll(t, out.Stderr, `admission webhook "validation.gatekeeper.sh" denied the request`, noLimit, "spec.containers[0].resources.limits.memory", "Fix: ")
+		if out := must(c.Apply(t.Context(), pod("default", "good", limits)))(t); out.Stderr != "" {
+			t.Errorf("a good Pod got %s", out.Stderr)
+		}
+	})
+
+	t.Run("warn", func(t *testing.T) {
+		register(t, c, serve(t, t.TempDir(), "--mode=warn"), "/v1/admit")
+		wantAll(t, must(c.Apply(t.Context(), pod("default", "warned", "")))(t).Stderr, "Warning: "+noLimit)
+		must(c.Kubectl(t.Context(), "get", "pod", "warned"))(t)
+	})
+
+	t.Run("too large for Wicket", func(t *testing.T) {
+		register(t, c, serve(t, t.TempDir(), "--max-request-bytes=20000"), "/v1/admit")
+		out, _ := c.Apply(t.Context(), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: large}\ndata: {a: "+strings.Repeat("a", 900_000)+"}", "--server-side")
+		// "denied the request" holds under any failurePolicy, unlike "failed calling webhook".
+		wantAll(t, out.Stderr, "denied the request: Wicket could not review the request: the request is too large")
+	})
+
+	t.Run("ignore label", func(t *testing.T) {
+		register(t, c, serve(t, t.TempDir(), "--exempt-namespace=kube-public"), "/v1/admitlabel")
+		out, _ := c.Kubectl(t.Context(), "label", "namespace", "default", "admission.gatekeeper.sh/ignore=yes")
+		wantAll(t, out.Stderr, "Only exempt namespace can have")
+		must(c.Kubectl(t.Context(), "label", "namespace", "kube-public", "admission.gatekeeper.sh/ignore=yes"))(t)
+	})
+
+	t.Run("sidecar example", func(t *testing.T) { testSidecarExample(t, c, noLimit) })
+	t.Run("events", func(t *testing.T) { testEvents(t, c) })
+}
+
+// testSidecarExample runs the example's arguments and webhook, with this machine's folders and ports.
+func testSidecarExample(t *testing.T, c *testcluster.Cluster, noLimit string) {
+	const example = "../../../deploy/sidecar/"
+	var patch corev1.Pod
+	check(t, yaml.UnmarshalStrict(must(os.ReadFile(example+"kube-apiserver+strategic.yaml"))(t), &patch))
+	etc := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(etc, "policies"), 0o700))
+	p := launch(t, strings.Fields(strings.ReplaceAll(strings.Join(patch.Spec.Containers[0].Args[1:], " "), "/etc/wicket", etc))...)
+	webhook := strings.NewReplacer(
+		"https://127.0.0.1:8443/v1/admit", printed(t, p, `Webhook: +(\S+)`),
+		"CA_BUNDLE", base64.StdEncoding.EncodeToString(must(os.ReadFile(filepath.Join(etc, "certs", "ca.crt")))(t)),
+	).Replace(string(must(os.ReadFile(example + "webhook.yaml"))(t)))
+
+	create := func() (testcluster.Output, error) {
+		return c.Apply(t.Context(), pod("default", "beside", ""), "--dry-run=server")
+	}
+	must(c.Apply(t.Context(), webhook))(t)
+	testcluster.Eventually(t, func() error {
+		if out, _ := create(); !strings.Contains(out.Stderr, noLimit) {
+			return errors.New("the Pod was not denied: " + out.Stderr)
+		}
+		return nil
+	})
+	must(c.KubectlInput(t.Context(), webhook, "delete", "-f", "-"))(t)
+	testcluster.Eventually(t, func() error { _, err := create(); return err })
+}
