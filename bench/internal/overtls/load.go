@@ -1,0 +1,130 @@
+package overtls
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// answerTimeout ends a run whose server has stopped answering.
+const answerTimeout = time.Minute
+
+// target is a webhook that this program started on loopback.
+type target struct {
+	name       string
+	address    string
+	ca         []byte
+	pid        int
+	metricsURL string
+	// decides is false for the empty handler, whose answers mean nothing.
+	decides bool
+	// sent numbers the requests, so that the target never sees one twice.
+	sent atomic.Uint64
+}
+
+// client is one connection. It does without net/http's transport, whose goroutines
+// would take more of the shared cores than a fast server does.
+type client struct {
+	conn      net.Conn
+	responses *bufio.Reader
+	body      bytes.Buffer
+}
+
+func (t *target) dial(ctx context.Context) (*client, error) {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(t.ca)
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS13}}
+	conn, err := dialer.DialContext(ctx, "tcp", t.address)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", t.name, err)
+	}
+	return &client{conn: conn, responses: bufio.NewReader(conn)}, nil
+}
+
+func (c *client) close() { _ = c.conn.Close() }
+
+// exchange returns the body of the response, which lasts until the next call.
+func (c *client) exchange(r *request) ([]byte, error) {
+	if err := c.conn.SetDeadline(time.Now().Add(answerTimeout)); err != nil {
+		return nil, err
+	}
+	if _, err := c.conn.Write(r.bytes); err != nil {
+		return nil, err
+	}
+	resp, err := http.ReadResponse(c.responses, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	c.body.Reset()
+	if _, err = c.body.ReadFrom(resp.Body); err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", resp.Status, c.body.Bytes())
+	}
+	return c.body.Bytes(), err
+}
+
+// sample is the outcome of some load. Its latencies are sorted.
+type sample struct {
+	latencies []time.Duration
+	elapsed   time.Duration
+}
+
+func (s sample) perSecond() float64 { return float64(len(s.latencies)) / s.elapsed.Seconds() }
+
+func (s sample) percentile(p int) time.Duration { return s.latencies[(len(s.latencies)-1)*p/100] }
+
+func (s sample) plus(other sample) sample {
+	return sample{slices.Sorted(slices.Values(slices.Concat(s.latencies, other.latencies))), s.elapsed + other.elapsed}
+}
+
+// load has each client send one request after another for the duration. Every answer must be the right one.
+func (t *target) load(ctx context.Context, w workload, clients int, duration time.Duration) (sample, error) {
+	latencies := make([][]time.Duration, clients)
+	group, ctx := errgroup.WithContext(ctx)
+	start := time.Now()
+	for i := range clients {
+		group.Go(func() (err error) {
+			latencies[i], err = t.sendUntil(ctx, w, start.Add(duration))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return sample{}, fmt.Errorf("%s on the %s: %w", t.name, w.name, err)
+	}
+	return sample{elapsed: time.Since(start)}.plus(sample{latencies: slices.Concat(latencies...)}), nil
+}
+
+func (t *target) sendUntil(ctx context.Context, w workload, end time.Time) ([]time.Duration, error) {
+	c, err := t.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	r, verdict := w.request(), []byte(`"code":403`)
+	if w.allowed {
+		verdict = []byte(`"allowed":true`)
+	}
+	var latencies []time.Duration
+	for ctx.Err() == nil && (latencies == nil || time.Now().Before(end)) {
+		uid, start := r.number(t.sent.Add(1)), time.Now()
+		body, err := c.exchange(r)
+		if err != nil {
+			return nil, err
+		}
+		latencies = append(latencies, time.Since(start))
+		if t.decides && (!bytes.Contains(body, uid) || !bytes.Contains(body, verdict)) {
+			return nil, fmt.Errorf("request %s lacks its uid or %s: %s", uid, verdict, body)
+		}
+	}
+	return latencies, ctx.Err()
+}

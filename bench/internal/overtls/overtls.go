@@ -1,0 +1,179 @@
+// Package overtls measures whole webhooks, as the API server meets them: Wicket
+// against a TLS handler that does nothing, and against Gatekeeper.
+package overtls
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+const (
+	busyClients = 8
+	// Targets take turns, so that a slow spell of the machine falls on all of them.
+	rounds = 3
+)
+
+// Config says what to measure.
+type Config struct {
+	// Wicket and Gatekeeper are paths of binaries. Gatekeeper may be empty.
+	Wicket, Gatekeeper string
+	// WicketArgs are further flags of wicket serve, such as --enable-pprof.
+	WicketArgs []string
+	// Pod is the benchmark's Pod, as JSON.
+	Pod []byte
+	// Library holds templates and constraints to use in place of the built-ins.
+	Library []*engine.Object
+	// Duration is the time spent on one figure of one target.
+	Duration time.Duration
+}
+
+// Run checks that the webhooks agree, then times them and prints a table.
+func Run(ctx context.Context, config Config, out io.Writer) error {
+	if config.Gatekeeper != "" {
+		if config.Library == nil {
+			return errors.New("a comparison with Gatekeeper needs the library, since the built-ins do not run there")
+		}
+		if err := requireLoopbackOnly(); err != nil {
+			return err
+		}
+	}
+	loads, err := workloads(config.Pod, config.Library != nil)
+	if err != nil {
+		return err
+	}
+	r := &rig{Config: config}
+	if r.cluster, err = testcluster.Start(ctx, testcluster.Options{}); err != nil {
+		return err
+	}
+	defer r.stop()
+	targets, err := r.start(ctx)
+	if err != nil {
+		return err
+	}
+	webhooks := targets[:len(targets)-1]
+	if err := awaitConstraints(ctx, webhooks, len(splitLibrary(config.Library)[1])); err != nil {
+		return err
+	}
+	figures := make([][]figure, len(loads))
+	for _, w := range loads {
+		if err := compareAnswers(ctx, webhooks, w); err != nil {
+			return err
+		}
+	}
+	for i, w := range loads {
+		if figures[i], err = measure(ctx, targets, w, config.Duration); err != nil {
+			return err
+		}
+	}
+	return printTable(out, targets, loads, figures)
+}
+
+// awaitConstraints waits until no webhook has less to do than another.
+func awaitConstraints(ctx context.Context, webhooks []*target, want int) error {
+	active := regexp.MustCompile(`(?m)^gatekeeper_constraints\{.*status="active"\} (\d+)$`)
+	return testcluster.Poll(ctx, func() error {
+		for _, t := range webhooks {
+			text, err := testcluster.Get(ctx, t.metricsURL)
+			got := 0
+			for _, series := range active.FindAllStringSubmatch(text, -1) {
+				n, _ := strconv.Atoi(series[1])
+				got += n
+			}
+			if got < max(want, 1) {
+				return errors.Join(fmt.Errorf("%s enforces %d of %d constraints", t.name, got, want), err)
+			}
+		}
+		return nil
+	})
+}
+
+// answer is what the API server would make of a response.
+type answer struct {
+	Allowed           bool
+	Code              int32
+	Denials, Warnings []string
+}
+
+func compareAnswers(ctx context.Context, webhooks []*target, w workload) error {
+	var first answer
+	for i, t := range webhooks {
+		got, err := t.answer(ctx, w)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s on the %s: %w", t.name, w.name, err)
+		case got.Allowed != w.allowed:
+			return fmt.Errorf("%s gives the %s the wrong verdict: %+v", t.name, w.name, got)
+		case i == 0:
+			first = got
+		case !cmp.Equal(first, got):
+			return fmt.Errorf("the answers on the %s differ (-%s +%s):\n%s", w.name, webhooks[0].name, t.name, cmp.Diff(first, got))
+		}
+	}
+	return nil
+}
+
+func (t *target) answer(ctx context.Context, w workload) (answer, error) {
+	c, err := t.dial(ctx)
+	if err != nil {
+		return answer{}, err
+	}
+	defer c.close()
+	r := w.request()
+	r.number(t.sent.Add(1))
+	body, err := c.exchange(r)
+	if err != nil {
+		return answer{}, err
+	}
+	var review admissionv1.AdmissionReview
+	if err := json.Unmarshal(body, &review); err != nil || review.Response == nil || review.Response.Result == nil {
+		return answer{}, fmt.Errorf("the response is no AdmissionReview: %s", body)
+	}
+	// Gatekeeper leaves the order of equal messages from different constraints to chance.
+	response := review.Response
+	return answer{
+		Allowed: response.Allowed, Code: response.Result.Code,
+		Denials: slices.Sorted(strings.SplitSeq(response.Result.Message, "\n")), Warnings: slices.Sorted(slices.Values(response.Warnings)),
+	}, nil
+}
+
+// figure is one target's result on one workload.
+type figure struct {
+	busy, alone sample
+	// peakMemory is in bytes, and 0 where the system does not tell.
+	peakMemory int64
+}
+
+func measure(ctx context.Context, targets []*target, w workload, duration time.Duration) ([]figure, error) {
+	figures := make([]figure, len(targets))
+	for _, t := range targets {
+		if _, err := t.load(ctx, w, busyClients, duration/10); err != nil { // a warm-up
+			return nil, err
+		}
+		resetPeakMemory(t.pid)
+	}
+	for range rounds {
+		for i, t := range targets {
+			busy, busyErr := t.load(ctx, w, busyClients, duration/rounds)
+			alone, aloneErr := t.load(ctx, w, 1, duration/rounds)
+			if err := errors.Join(busyErr, aloneErr); err != nil {
+				return nil, err
+			}
+			figures[i] = figure{figures[i].busy.plus(busy), figures[i].alone.plus(alone), peakMemory(t.pid)}
+		}
+	}
+	return figures, nil
+}

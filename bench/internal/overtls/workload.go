@@ -1,0 +1,124 @@
+package overtls
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// serial stands wherever a request has its number: in its uid, and in the Pod's name, uid, a label and an env value.
+const serial = "@@@@@@@@@@@@"
+
+const largeBytes = 200_000
+
+// workload is one kind of request.
+type workload struct {
+	name    string
+	allowed bool
+	review  []byte
+}
+
+// workloads varies the benchmark's Pod. The public library denies it as it is, for its
+// images. The built-ins allow it, and deny it once it has no limits.
+func workloads(podJSON []byte, library bool) ([]workload, error) {
+	var pod corev1.Pod
+	if err := json.Unmarshal(podJSON, &pod); err != nil {
+		return nil, fmt.Errorf("read the benchmark's Pod: %w", err)
+	}
+	pod.Name, pod.UID = "checkout-"+serial, "9d2f6c1e-41b7-4c55-8a0e-"+serial
+	pod.Labels["pod-template-hash"] = serial
+	pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "RELEASE", Value: serial})
+
+	allowed, denied := pod.DeepCopy(), pod.DeepCopy()
+	if library {
+		eachContainer(allowed, func(c *corev1.Container) {
+			c.Image = "openpolicyagent/" + c.Name + ":1.0@sha256:" + strings.Repeat("5e", 32)
+		})
+	} else {
+		eachContainer(denied, func(c *corev1.Container) { c.Resources.Limits = nil })
+	}
+	return []workload{
+		{"denied Pod", false, admissionReview(denied)},
+		{"allowed Pod", true, admissionReview(allowed)},
+		{"200 KB Pod", true, admissionReview(enlarge(allowed.DeepCopy()))},
+	}, nil
+}
+
+func eachContainer(pod *corev1.Pod, change func(*corev1.Container)) {
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			change(&containers[i])
+		}
+	}
+}
+
+// enlarge grows a Pod in the two ways that real ones grow: half by environment
+// variables, which policies walk, and half by an annotation of escaped JSON.
+func enlarge(pod *corev1.Pod) *corev1.Pod {
+	app := &pod.Spec.Containers[0]
+	for i := range 1000 {
+		app.Env = append(app.Env, corev1.EnvVar{
+			Name: fmt.Sprintf("FEATURE_%04d_ENDPOINT", i), Value: fmt.Sprintf("https://feature-%04d.shop.svc.cluster.local:8443/api/v2/state", i),
+		})
+	}
+	const setting = `{"route":"/checkout","weight":10},`
+	pod.Annotations["example.com/routes"] = "[" + strings.Repeat(setting, (largeBytes-len(encode(pod)))/(len(encode(setting))-len(`""`))) + "{}]"
+	return pod
+}
+
+func admissionReview(pod *corev1.Pod) []byte {
+	kind, resource := metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, metav1.GroupVersionResource{Version: "v1", Resource: "pods"}
+	return encode(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+		Request: &admissionv1.AdmissionRequest{
+			UID: serial, Operation: admissionv1.Create, Name: pod.Name, Namespace: pod.Namespace, DryRun: new(false),
+			Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
+			UserInfo: authenticationv1.UserInfo{Username: "deployer", Groups: []string{"system:authenticated"}},
+			Object:   runtime.RawExtension{Raw: encode(pod)},
+			Options:  runtime.RawExtension{Raw: []byte(`{"kind":"CreateOptions","apiVersion":"meta.k8s.io/v1"}`)},
+		},
+	})
+}
+
+func encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Kubernetes' types always encode.
+	}
+	return data
+}
+
+// request is a whole HTTP request, numbered in place so that making the next one costs next to nothing.
+type request struct {
+	bytes []byte
+	slots []int
+}
+
+func (w workload) request() *request {
+	r := &request{bytes: fmt.Appendf(nil,
+		"POST /v1/admit?timeout=30s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(w.review), w.review)}
+	for at := 0; ; at += len(serial) {
+		next := bytes.Index(r.bytes[at:], []byte(serial))
+		if next < 0 {
+			return r
+		}
+		at += next
+		r.slots = append(r.slots, at)
+	}
+}
+
+// number makes the request a different one, and returns its uid.
+func (r *request) number(n uint64) []byte {
+	uid := fmt.Appendf(nil, "%0*d", len(serial), n)
+	for _, at := range r.slots {
+		copy(r.bytes[at:], uid)
+	}
+	return uid
+}
