@@ -3,9 +3,11 @@ package check
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/manifest"
+	"github.com/wicket-policy/wicket/internal/owners"
 	"github.com/wicket-policy/wicket/internal/parallel"
 	"github.com/wicket-policy/wicket/internal/progress"
 	"github.com/wicket-policy/wicket/internal/report"
@@ -26,21 +28,24 @@ func AddContext(e *engine.Engine, set *manifest.Set) {
 // report; an error means that ctx ended.
 func Run(ctx context.Context, e *engine.Engine, set *manifest.Set, bar *progress.Bar) (*report.Report, error) {
 	AddContext(e, set)
-	collector := report.NewCollector(e.Policies())
+	results := make([]*engine.Result, len(set.Documents))
 	failures := make([]error, len(set.Documents))
 	bar.Expect(len(set.Documents))
 	parallel.Each(len(set.Documents), func(i int) {
-		doc := set.Documents[i]
-		var result *engine.Result
-		if result, failures[i] = e.Review(ctx, doc.Request(), engine.ReviewOptions{Point: engine.Check}); failures[i] == nil {
-			collector.Add(doc.Object.Ref(), result, doc)
-		}
+		results[i], failures[i] = e.Review(ctx, set.Documents[i].Request(), engine.ReviewOptions{Point: engine.Check})
 		bar.Add(1)
 	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	foldIntoOwners(set.Documents, results)
 
+	collector := report.NewCollector(e.Policies())
+	parallel.Each(len(results), func(i int) {
+		if doc := set.Documents[i]; results[i] != nil {
+			collector.Add(doc.Object.Ref(), results[i], doc)
+		}
+	})
 	r := collector.Report()
 	r.PassedOver = set.PassedOver
 	for _, problem := range set.Problems {
@@ -52,6 +57,38 @@ func Run(ctx context.Context, e *engine.Engine, set *manifest.Set, bar *progress
 		}
 	}
 	return r, nil
+}
+
+// foldIntoOwners reports the findings on an exported cluster's Pods at their top
+// owner, as an audit does. An object whose owner is not among the documents keeps
+// its findings, because only there do they have a field and a line.
+func foldIntoOwners(docs []*manifest.Document, results []*engine.Result) {
+	var reviewed []int
+	var members []owners.Member
+	present := map[engine.Ref]bool{}
+	for i, doc := range docs {
+		if results[i] != nil && doc.Request().Operation == "" {
+			reviewed, members = append(reviewed, i), append(members, owners.MemberOf(doc.Object))
+			present[doc.Object.Ref()] = true
+		}
+	}
+	for i, member := range members {
+		if !present[member.Controller.Ref] {
+			members[i].Controller = owners.Object{}
+		}
+	}
+	owners.Fold(len(members),
+		func(i int) owners.Member { return members[i] },
+		func(i int) *engine.Result { return results[reviewed[i]] },
+		func(i int, owner owners.Object, folded *engine.Result) {
+			if i < 0 {
+				// The owner came up before all that it owns, which takes a cycle or an unusual chain.
+				i = slices.IndexFunc(members, func(m owners.Member) bool { return m.Object.Ref == owner.Ref })
+				results[reviewed[i]].Findings = slices.Concat(results[reviewed[i]].Findings, folded.Findings)
+				return
+			}
+			results[reviewed[i]] = folded
+		})
 }
 
 func reviewFailure(doc *manifest.Document, err error) *manifest.Problem {

@@ -143,6 +143,21 @@ func TestObjectsAreContextForEachOther(t *testing.T) {
 	}
 }
 
+func TestFindingsMoveToAnOwnerThatIsInTheInput(t *testing.T) {
+	const (
+		spec  = "{containers: [{name: app, resources: {limits: {cpu: 1}}}]}"
+		owner = "- {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {template: {spec: " + spec + "}}}\n"
+		pod   = "- {apiVersion: v1, kind: Pod, spec: " + spec + ", metadata: {name: db-0," +
+			" ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, controller: true}]}}\n"
+	)
+	e := newEngine(t, "")
+	for input, want := range map[string]string{pod + owner: "StatefulSet shop/db ", pod: "Pod shop/db-0 "} {
+		if got := verdicts(checkSet(t, e, parse(input))); len(got) != 1 || !strings.HasPrefix(got[0], want) {
+			t.Errorf("got %q, want one finding on %s", got, want)
+		}
+	}
+}
+
 const exemption = `apiVersion: wicket.dev/v1alpha1
 kind: Exemption
 metadata: {name: legacy}

@@ -3,9 +3,11 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/fieldpath"
@@ -116,6 +118,7 @@ func (s *Set) add(f *file) {
 		return
 	}
 	for _, p := range f.parts {
+		slices.SortStableFunc(p.problems, func(a, b *Problem) int { return cmp.Compare(a.Line, b.Line) })
 		s.Documents = append(s.Documents, p.documents...)
 		s.Problems = append(s.Problems, p.problems...)
 	}

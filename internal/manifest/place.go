@@ -65,7 +65,7 @@ func (d *Document) place(fallback string, defined map[schema.GroupKind]bool) err
 	kind, ref := d.groupKind(), d.Object.Ref()
 	clusterScoped, known := defined[kind]
 	if !known {
-		clusterScoped = isClusterScoped(kind)
+		clusterScoped = ClusterScoped(kind)
 	}
 	namespace := ref.Namespace
 	switch {
@@ -129,9 +129,9 @@ func member(tree map[string]any, key string) map[string]any {
 	return child
 }
 
-// isClusterScoped knows the kinds of Kubernetes, Gatekeeper and Wicket. No library
+// ClusterScoped knows the kinds of Kubernetes, Gatekeeper and Wicket. No library
 // has this list, because clients ask the API server.
-func isClusterScoped(kind schema.GroupKind) bool {
+func ClusterScoped(kind schema.GroupKind) bool {
 	among := func(kinds ...string) bool { return slices.Contains(kinds, kind.Kind) }
 	switch kind.Group {
 	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "authentication.k8s.io",

@@ -27,7 +27,7 @@ func TestScopesAgreeWithClientGo(t *testing.T) {
 				t.Fatal(err)
 			}
 			compared++
-			if want := resource.Type.NumIn() == 0; isClusterScoped(kinds[0].GroupKind()) != want {
+			if want := resource.Type.NumIn() == 0; ClusterScoped(kinds[0].GroupKind()) != want {
 				t.Errorf("%v: cluster-scoped should be %v", kinds[0], want)
 			}
 		}
