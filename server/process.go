@@ -22,6 +22,7 @@ import (
 	"github.com/wicket-policy/wicket/server/internal/namespaces"
 	"github.com/wicket-policy/wicket/server/internal/options"
 	"github.com/wicket-policy/wicket/server/internal/policyset"
+	"github.com/wicket-policy/wicket/server/internal/reserve"
 )
 
 // process holds the parts that the webhook, the controllers and the audit share.
@@ -78,6 +79,11 @@ func newProcess(opts *options.Options, log *slog.Logger) (*process, error) {
 		}
 		p.namespaces = namespaces.New(core)
 		webhook.Namespaces = p.namespaces
+		if webhook.Reviewer, err = reserve.New(reserve.Config{
+			Engine: p.engine, Cluster: p.rest, Namespace: opts.Cluster.Namespace, TTL: opts.Admission.ReservationTTL, Log: log,
+		}); err != nil {
+			return nil, err
+		}
 	}
 	p.events = events.New(core, opts.Events, opts.Cluster.Namespace, p.metrics.Events, log)
 	webhook.Events = p.events

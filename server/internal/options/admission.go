@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 )
@@ -16,12 +17,14 @@ type Admission struct {
 	// MaxThreads caps the reviews that run at once. Below 1 there is no cap.
 	MaxThreads          int
 	LogDenies, LogStats bool
+	ReservationTTL      time.Duration
 }
 
 func (a *Admission) register(fs *pflag.FlagSet) {
 	fs.Int64Var(&a.MaxRequestBytes, "max-request-bytes", 16<<20, "largest AdmissionReview; a larger one is refused")
 	fs.Int64Var(&a.MaxInFlight, "max-requests-inflight", 1024, "most requests under review at once; one more is refused")
 	fs.IntVar(&a.MaxThreads, "max-serving-threads", -1, "most reviews that run at once, while the others wait; -1 leaves it to the Go scheduler")
+	fs.DurationVar(&a.ReservationTTL, "reservation-ttl", 30*time.Second, "how long an admitted request holds its share of a quota budget if its object is never stored")
 	fs.BoolVar(&a.LogDenies, "log-denies", false, "log every deny, warn and dryrun finding")
 	fs.BoolVar(&a.LogStats, "log-stats-admission", false, "log the time that each constraint took on each request")
 }
@@ -30,6 +33,7 @@ func (a *Admission) complete() error {
 	return cmp.Or(
 		atLeast("max-request-bytes", a.MaxRequestBytes, 1),
 		atLeast("max-requests-inflight", a.MaxInFlight, 1),
+		atLeast("reservation-ttl", a.ReservationTTL, time.Second),
 	)
 }
 
