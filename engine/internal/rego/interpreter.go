@@ -3,9 +3,7 @@ package rego
 import (
 	"context"
 	"fmt"
-	"runtime/metrics"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -64,7 +62,7 @@ func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data 
 	}
 	defer store.Abort(ctx, txn)
 
-	watch := &watchdog{call: &call, checked: time.Now()}
+	watch := call.Watchdog()
 	query := topdown.NewQuery(i.query).WithCompiler(i.compiler).WithStore(store).WithTransaction(txn).
 		WithInput(input.Term()).WithBuiltins(functions).WithCancel(watch)
 	if seen != nil {
@@ -75,7 +73,7 @@ func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data 
 		return nil
 	})
 	if watch.Cancelled() {
-		return value.Value{}, *watch.cause.Load()
+		return value.Value{}, watch.Err()
 	}
 	return result, err
 }
@@ -113,40 +111,4 @@ func (s valueStore) Read(_ context.Context, _ storage.Transaction, path storage.
 		return nil, &storage.Error{Code: storage.NotFoundErr, Message: path.String()}
 	}
 	return s.call.Derive("data", v, func() any { return v.Term().Value }), nil
-}
-
-// watchdog stops the interpreter, which asks it before every step. The
-// interpreter keeps no account of its memory, so the heap's growth stands in.
-type watchdog struct {
-	call    *Call
-	checked time.Time
-	// lowest is the smallest heap seen since the evaluation began.
-	lowest uint64
-	cause  atomic.Pointer[error]
-}
-
-func (w *watchdog) Cancel() { w.stop(context.Canceled) }
-
-func (w *watchdog) stop(cause error) { w.cause.CompareAndSwap(nil, &cause) }
-
-func (w *watchdog) Cancelled() bool {
-	if err := w.call.Err(); err != nil {
-		w.stop(err)
-	} else if time.Since(w.checked) > time.Millisecond {
-		w.checkHeap()
-	}
-	return w.cause.Load() != nil
-}
-
-func (w *watchdog) checkHeap() {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := sample[0].Value.Uint64()
-	if w.lowest == 0 || live < w.lowest {
-		w.lowest = live
-	}
-	if live-w.lowest > builtin.MemoryLimit {
-		w.stop(builtin.ErrMemory)
-	}
-	w.checked = time.Now()
 }

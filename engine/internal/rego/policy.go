@@ -9,6 +9,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+	"github.com/wicket-policy/wicket/engine/internal/rego/machine"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -19,6 +21,8 @@ var ErrMessage = errors.New("the msg of a violation must be a string")
 type Policy struct {
 	template   *Template
 	parameters value.Value
+	// instance is nil when the template runs on the interpreter.
+	instance *machine.Instance
 }
 
 // Bind returns the policy of a constraint. Absent parameters are an empty object.
@@ -26,7 +30,11 @@ func (t *Template) Bind(parameters value.Value) *Policy {
 	if parameters.Kind() <= value.Null {
 		parameters = value.NewObject()
 	}
-	return &Policy{template: t, parameters: parameters}
+	p := &Policy{template: t, parameters: parameters}
+	if t.program != nil {
+		p.instance = t.program.NewInstance()
+	}
+	return p
 }
 
 // Input is what one evaluation reads.
@@ -46,7 +54,7 @@ type Violation struct {
 // Eval evaluates the policy, and is safe for concurrent use. When time runs out
 // the error wraps context.DeadlineExceeded.
 func (p *Policy) Eval(ctx context.Context, in Input) ([]Violation, error) {
-	results, err := p.interpret(ctx, in, p.template.interpreter, nil)
+	results, err := p.results(ctx, in)
 	if err != nil || results.Len() == 0 {
 		return nil, err
 	}
@@ -59,6 +67,24 @@ func (p *Policy) Eval(ctx context.Context, in Input) ([]Violation, error) {
 		violations[i] = Violation{msg.Str(), result.Field("details")}
 	}
 	return violations, nil
+}
+
+func (p *Policy) results(ctx context.Context, in Input) (value.Value, error) {
+	if p.instance != nil {
+		results, err := p.instance.Run(ctx, in.Deadline, p.input(in), p.template.dataFor(in.Inventory))
+		if !errors.Is(err, builtin.ErrInterpret) {
+			return results, err
+		}
+	}
+	return p.interpret(ctx, in, p.template.interpreter, nil)
+}
+
+func (p *Policy) input(in Input) value.Value {
+	members := []value.Member{value.Pair("parameters", p.parameters), value.Pair("review", in.Review)}
+	if !in.Review.Defined() {
+		members = members[:1]
+	}
+	return value.SortedObject(members)
 }
 
 // Trace evaluates the policy on the interpreter, and returns its trace and what
@@ -76,6 +102,5 @@ func (p *Policy) interpret(ctx context.Context, in Input, get func() (*interpret
 	if err != nil {
 		return value.Value{}, err
 	}
-	input := value.NewObject().With("parameters", p.parameters).With("review", in.Review)
-	return interp.eval(ctx, in.Deadline, input, value.NewObject().With("inventory", in.Inventory), seen)
+	return interp.eval(ctx, in.Deadline, p.input(in), p.template.dataFor(in.Inventory), seen)
 }

@@ -7,12 +7,17 @@
 package rego
 
 import (
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+	"github.com/wicket-policy/wicket/engine/internal/rego/machine"
+	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
+	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
 type (
@@ -51,7 +56,14 @@ func (o Options) capabilities() *ast.Capabilities {
 
 // Template is compiled Rego, ready to be bound to parameters.
 type Template struct {
+	// program is nil when the template runs on the interpreter, and fallback says why.
+	program  *machine.Program
 	fallback string
+	// describe builds the plan again, because it is seldom printed.
+	describe func() string
+	// data wraps the latest inventory, so that an unchanged one keeps its identity.
+	data      atomic.Pointer[value.Value]
+	readsData bool
 	// interpreter and tracer are built when first needed, which for most
 	// templates is never. Only the tracer keeps calls of print.
 	interpreter, tracer func() (*interpreter, error)
@@ -69,10 +81,55 @@ func Compile(src Source, opts Options) (*Template, error) {
 		tracer:      lazyInterpreter(src, opts, true),
 		mentions:    findMentions(modules),
 	}
-	if _, err := t.interpreter(); err != nil {
-		return nil, src.locate(err)
+	planned, library, err := opts.plan(modules)
+	if err != nil {
+		// The interpreter's compiler tells a fault from what only the plan lacks.
+		if _, err := t.interpreter(); err != nil {
+			return nil, src.locate(err)
+		}
+		t.fallback, t.readsData = err.Error(), true
+		t.describe = func() string { return "interpreted: " + t.fallback + "\n" }
+		return t, nil
 	}
+	t.program, t.readsData = machine.Compile(planned, library), planned.Entry.Reads != nil
+	t.describe = func() string { return describe(src, opts) }
 	return t, nil
+}
+
+func (o Options) plan(modules []*ast.Module) (*plan.Program, *builtin.Library, error) {
+	if o.Interpret {
+		return nil, nil, errors.New("the compiler is turned off")
+	}
+	capabilities := o.capabilities()
+	// Of the capabilities, built-ins read only the hosts that they may reach.
+	library := builtin.NewLibrary(&ast.Capabilities{AllowNet: capabilities.AllowNet}, o.Functions)
+	planned, err := plan.Build(modules, entryPath, capabilities, library.Impure)
+	return planned, library, err
+}
+
+func describe(src Source, opts Options) string {
+	modules, err := src.modules(!opts.DisableInventory)
+	if err != nil {
+		return err.Error()
+	}
+	planned, _, err := opts.plan(modules)
+	if err != nil {
+		return err.Error()
+	}
+	return planned.String()
+}
+
+// dataFor returns the data document that holds an inventory.
+func (t *Template) dataFor(inventory value.Value) value.Value {
+	if !t.readsData || !inventory.Defined() {
+		return value.NewObject()
+	}
+	if last := t.data.Load(); last != nil && last.Field("inventory").Identity() == inventory.Identity() {
+		return *last
+	}
+	data := value.NewObject(value.Pair("inventory", inventory))
+	t.data.Store(&data)
+	return data
 }
 
 func lazyInterpreter(src Source, opts Options, prints bool) func() (*interpreter, error) {
@@ -89,7 +146,7 @@ func lazyInterpreter(src Source, opts Options, prints bool) func() (*interpreter
 func (t *Template) Fallback() string { return t.fallback }
 
 // String returns the compiled form, for people to read.
-func (t *Template) String() string { return "" }
+func (t *Template) String() string { return t.describe() }
 
 // Reads reports whether the source names a field of input.review.
 func (t *Template) Reads(reviewField string) bool { return t.mentions.keys[reviewField] }

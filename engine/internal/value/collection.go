@@ -117,3 +117,30 @@ func (v Value) WithAt(names []string, field Value) Value {
 	}
 	return v.With(names[0], v.Field(names[0]).WithAt(names[1:], field))
 }
+
+// SortedSet returns a set that owns elems, which must be distinct and ascending.
+func SortedSet(elems []Value) Value { return packElems(Set, elems) }
+
+// SortedObject returns an object that owns members, whose keys must be distinct
+// and ascending.
+func SortedObject(members []Member) Value { return packMembers(members) }
+
+// Overhead is the size of a Value itself, in bytes.
+const Overhead = 16
+
+// Size returns the bytes that v would take if it shared nothing. It stops
+// counting once it has passed limit.
+func (v Value) Size(limit int) int {
+	size := Overhead + len(v.Str())
+	for _, elem := range v.Elems() {
+		if size += elem.Size(limit - size); size > limit {
+			return size
+		}
+	}
+	for _, m := range v.Members() {
+		if size += m.Key.Size(limit-size) + m.Value.Size(limit-size); size > limit {
+			return size
+		}
+	}
+	return size
+}

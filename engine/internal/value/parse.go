@@ -8,8 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is the deepest nesting that ParseJSON accepts. It is the API server's own limit.
-const MaxDepth = 10000
+// MaxDepth is the deepest nesting that ParseJSON accepts. It is the API
+// server's own limit, and the two levels that an AdmissionReview adds.
+const MaxDepth = 10000 + 2
 
 // ParseJSON parses one JSON document. Strings in the result share text's memory.
 //

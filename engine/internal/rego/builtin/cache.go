@@ -49,7 +49,7 @@ func (c *Cache) add(name string, from value.Value, build func() any) derivation 
 		return d
 	}
 	if d, ok = g.old[id]; !ok {
-		d = derivation{sync.OnceValue(build), entrySize + weigh(from, generationSize)}
+		d = derivation{sync.OnceValue(build), entrySize + from.Size(generationSize)}
 	}
 	if g.young == nil || (g.size > generationSize && len(g.young) > 1) {
 		g = generations{young: map[value.Identity]derivation{}, old: g.young}

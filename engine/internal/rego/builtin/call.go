@@ -5,6 +5,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,8 +17,6 @@ import (
 const (
 	// MemoryLimit is how many bytes of values one evaluation may build.
 	MemoryLimit = 128 << 20
-	// ValueSize is the cost of one element of a collection.
-	ValueSize = 16
 	// checkInterval is how many ticks pass between two looks at the clock.
 	// A tick is some tens of nanoseconds of work.
 	checkInterval = 4096
@@ -27,6 +26,10 @@ const (
 
 // ErrMemory ends an evaluation that has built more than MemoryLimit.
 var ErrMemory = fmt.Errorf("evaluation stopped: it needs more than %d MiB of memory", MemoryLimit>>20)
+
+// ErrInterpret ends a compiled evaluation that has met a case, such as a
+// conflict, in which only OPA's interpreter knows the answer or its wording.
+var ErrInterpret = errors.New("the interpreter must decide")
 
 // Call is what a function knows of the evaluation that calls it. It also meters
 // that evaluation: a method that finds a limit passed unwinds to Recover, so
@@ -40,7 +43,8 @@ type Call struct {
 	derived  *Cache
 	// answers holds the results of impure functions, so that each is asked once.
 	answers map[string]value.Value
-	opa     *topdown.BuiltinContext
+	// opa is what OPA's built-ins share in one evaluation, such as the time.
+	opa *topdown.BuiltinContext
 }
 
 // Begin starts an evaluation. A zero deadline means none; derived may be nil.
@@ -75,9 +79,11 @@ func (c *Call) Derive(name string, from value.Value, build func() any) any {
 }
 
 // Err returns the reason why the evaluation must stop, if there is one.
-func (c *Call) Err() error {
-	err := c.ctx.Err()
-	if err == nil && !c.deadline.IsZero() && time.Until(c.deadline) <= 0 {
+func (c *Call) Err() error { return expired(c.ctx, c.deadline) }
+
+func expired(ctx context.Context, deadline time.Time) error {
+	err := ctx.Err()
+	if err == nil && !deadline.IsZero() && time.Until(deadline) <= 0 {
 		err = context.DeadlineExceeded
 	}
 	if err != nil {
@@ -118,25 +124,9 @@ func (c *Call) afford(bytes int) {
 // Bound stops the evaluation if v, written out, would not fit its memory.
 // Values share their parts, so a small one can stand for an enormous one.
 func (c *Call) Bound(v value.Value) {
-	size := weigh(v, MemoryLimit)
+	size := v.Size(MemoryLimit)
 	c.afford(size)
-	c.Tick(size / ValueSize)
-}
-
-// weigh returns the size of v in bytes, or anything above limit.
-func weigh(v value.Value, limit int) int {
-	size := ValueSize + len(v.Str())
-	for _, elem := range v.Elems() {
-		if size += weigh(elem, limit-size); size > limit {
-			return size
-		}
-	}
-	for _, m := range v.Members() {
-		if size += weigh(m.Key, limit-size) + weigh(m.Value, limit-size); size > limit {
-			return size
-		}
-	}
-	return size
+	c.Tick(size / value.Overhead)
 }
 
 type aborted struct{ err error }

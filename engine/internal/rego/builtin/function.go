@@ -50,7 +50,7 @@ func (f Function) Func() Func {
 		if !ok {
 			result = pure(c, args)
 			c.Check()
-			c.Charge(len(key) + weigh(result, MemoryLimit))
+			c.Charge(len(key) + result.Size(MemoryLimit))
 			if c.answers == nil {
 				c.answers = map[string]value.Value{}
 			}

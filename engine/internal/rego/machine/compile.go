@@ -1,0 +1,98 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+type compiler struct {
+	*Program
+	library *builtin.Library
+	funcs   map[*plan.Func]*function
+	// collects and joins are the Collects and Joins around the current statement.
+	collects map[plan.Reg]collector
+	joins    []*join
+}
+
+// Compile makes closures of a plan, with the built-ins of library.
+func Compile(src *plan.Program, library *builtin.Library) *Program {
+	c := compiler{
+		Program: &Program{initial: slices.Clone(src.Initial)}, library: library,
+		funcs: map[*plan.Func]*function{}, collects: map[plan.Reg]collector{},
+	}
+	for _, f := range src.Funcs {
+		c.funcs[f] = &function{id: claim(&c.sizes.funcs), params: f.Params, result: f.Result, body: c.each(f.Blocks, end)}
+	}
+	c.entry = c.funcs[src.Entry]
+	c.pool.New = c.Program.newMachine
+	return c.Program
+}
+
+func claim(count *int) int {
+	*count++
+	return *count - 1
+}
+
+// window claims n adjacent registers, in which to hand values over as a slice.
+func (c *compiler) window(n int) (from, to int) {
+	from = len(c.initial)
+	c.initial = append(c.initial, make([]value.Value, n)...)
+	return from, from + n
+}
+
+func end(*machine) outcome { return reached }
+
+func (c *compiler) block(b *plan.Block) (step, outcome) {
+	next := end
+	for _, s := range slices.Backward(b.Stmts) {
+		if s.Kept && s.Op != plan.Join {
+			next = c.keep(s, c.stmt(s, end), next)
+		} else {
+			next = c.stmt(s, next)
+		}
+	}
+	return next, outcome(b.Label)
+}
+
+func (c *compiler) stmt(s *plan.Stmt, next step) step {
+	switch s.Op {
+	case plan.Get:
+		return get(s, next)
+	case plan.Lookup:
+		return lookup(s, next)
+	case plan.Make:
+		return c.literal(s, next)
+	case plan.Collect:
+		return c.collect(s, next)
+	case plan.Add:
+		return c.add(s, next)
+	case plan.Call:
+		return c.call(s, next)
+	case plan.Builtin:
+		return c.builtin(s, next)
+	case plan.Equal, plan.NotEqual:
+		return c.compare(s, next)
+	case plan.Is, plan.Defined, plan.Undefined:
+		return isKind(s, next)
+	case plan.Not:
+		return c.not(s, next)
+	case plan.Scan:
+		return c.scan(s, next)
+	case plan.Join:
+		return c.join(s, next)
+	case plan.Emit:
+		return c.joins[len(c.joins)-1].emit(s)
+	case plan.Each:
+		return c.each(s.Blocks, next)
+	case plan.With:
+		return c.with(s, next)
+	case plan.Exit:
+		label := outcome(s.Target.Label)
+		return func(*machine) outcome { return label }
+	default:
+		return assign(s, next)
+	}
+}

@@ -1,0 +1,111 @@
+// Package machine runs a plan.Program as Go closures.
+//
+// Each statement becomes a closure that does its work on the registers and then
+// calls the closure of the next. All the state of an evaluation is in a machine,
+// which is pooled, so a statement allocates only the value that it builds.
+package machine
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
+	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// step runs a statement and those after it in its block.
+type step func(*machine) outcome
+
+// outcome is how a block ended. One above zero is the label of a block to leave.
+type outcome int
+
+const (
+	failed  outcome = 0
+	reached outcome = -1
+)
+
+// passes reports whether the outcome leads out of more than the block with label.
+func (o outcome) passes(label outcome) bool { return o > 0 && o != label }
+
+type machine struct {
+	builtin.Call
+	regs []value.Value
+	// epoch names the present input and data. A function whose entry in computed
+	// is the epoch still has its last arguments and result in its registers.
+	epoch, epochs uint64
+	computed      []uint64
+	// lists are where Collects gather, and searches are the state of Joins.
+	lists    []list
+	searches []search
+	kept     []atomic.Pointer[kept]
+}
+
+// Program is a plan as closures. It is safe for concurrent use.
+type Program struct {
+	entry   *function
+	initial []value.Value
+	sizes   sizes
+	pool    sync.Pool
+	derived builtin.Cache
+}
+
+// sizes counts the parts of a machine that statements have claimed.
+type sizes struct{ funcs, lists, searches, kept int }
+
+// Instance is a Program for one value of input.parameters, and holds the results
+// that are kept between evaluations. It is safe for concurrent use.
+type Instance struct {
+	program *Program
+	kept    []atomic.Pointer[kept]
+}
+
+// NewInstance returns an instance that has kept nothing yet.
+func (p *Program) NewInstance() *Instance {
+	return &Instance{program: p, kept: make([]atomic.Pointer[kept], p.sizes.kept)}
+}
+
+func (p *Program) newMachine() any {
+	return &machine{
+		regs:     append([]value.Value(nil), p.initial...),
+		computed: make([]uint64, p.sizes.funcs),
+		lists:    make([]list, p.sizes.lists),
+		searches: make([]search, p.sizes.searches),
+	}
+}
+
+// Run returns the value of the entry rule. The parameters in input must be the
+// same in every call. builtin.ErrInterpret means that the interpreter must decide.
+func (in *Instance) Run(ctx context.Context, deadline time.Time, input, data value.Value) (result value.Value, err error) {
+	p := in.program
+	m := p.pool.Get().(*machine)
+	defer p.release(m)
+	defer builtin.Recover(&err)
+
+	m.Begin(ctx, deadline, &p.derived)
+	m.Check()
+	m.newEpoch()
+	m.regs[plan.Input], m.regs[plan.Data], m.kept = input, data, in.kept
+	result = p.entry.run(m)
+	m.Bound(result)
+	return result, nil
+}
+
+func (m *machine) newEpoch() {
+	m.epochs++
+	m.epoch = m.epochs
+}
+
+// release returns m to the pool with nothing in it that keeps a request alive.
+func (p *Program) release(m *machine) {
+	m.End()
+	copy(m.regs, p.initial)
+	for i := range m.lists {
+		m.lists[i].reset()
+	}
+	clear(m.searches)
+	m.kept = nil
+	p.pool.Put(m)
+}

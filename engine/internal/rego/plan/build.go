@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/bundle"
+	"github.com/open-policy-agent/opa/v1/compile"
+	pb "github.com/open-policy-agent/opa/v1/ir/v1pb"
+	"google.golang.org/protobuf/proto"
+)
+
+// Build compiles the rule at entry, a path such as "a/b". impure tells which
+// built-ins depend on more than their arguments.
+//
+// An ast.Errors means that the modules are wrong. Any other error means that
+// they use something that only the interpreter can run.
+func Build(modules []*ast.Module, entry string, capabilities *ast.Capabilities, impure func(builtin string) bool) (p *Program, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			p, err = nil, fmt.Errorf("%v", r)
+		}
+	}()
+	policy, err := planWithOPA(modules, entry, capabilities)
+	if err != nil {
+		return nil, err
+	}
+	l := newLowerer(policy)
+	p = l.program(policy, entry)
+	o := optimizer{Program: p, impure: impure, labels: &l.labels, origins: map[Reg]origin{Data: {stable: true, stored: true}}}
+	for _, f := range p.Funcs {
+		o.optimize(f)
+	}
+	return p, nil
+}
+
+func planWithOPA(modules []*ast.Module, entry string, capabilities *ast.Capabilities) (*pb.Policy, error) {
+	var b bundle.Bundle
+	for i, module := range modules {
+		name := strconv.Itoa(i)
+		// OPA formats each module's text for the bundle that it would write.
+		// Only the plan is wanted, so it is given next to nothing to format.
+		b.Modules = append(b.Modules, bundle.ModuleFile{URL: name, Path: name, Parsed: module, Raw: []byte("package p")})
+	}
+	err := compile.New().WithBundle(&b).WithCapabilities(capabilities).WithRegoVersion(ast.RegoV1).
+		WithTarget(compile.TargetPlan).WithPlanFormat(compile.PlanFormatProto).
+		WithEntrypoints(entry).WithPruneUnused(true).Build(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	var policy pb.Policy
+	return &policy, proto.Unmarshal(b.PlanModules[0].Raw, &policy)
+}
+
+// optimizer rewrites one function at a time, callees first.
+type optimizer struct {
+	*Program
+	impure  func(builtin string) bool
+	labels  *labels
+	origins map[Reg]origin
+}
+
+func (o *optimizer) optimize(f *Func) {
+	o.fuse(f)
+	f.effects = o.effectsOf(f.Blocks).effects
+	f.effects.conflicts = f.effects.conflicts || o.mayDisagree(f)
+	o.exitEarly(f)
+	if o.overrides {
+		f.Reads = &Reads{whole: true}
+		return
+	}
+	f.Reads = o.keep(f.Blocks)
+	if o.join(f) {
+		f.Reads = o.keep(f.Blocks)
+	}
+}
+
+// labels numbers the blocks that are the target of an Exit.
+type labels int
+
+func (l *labels) exit(target *Block) *Stmt {
+	if target.Label == 0 {
+		*l++
+		target.Label = int(*l)
+	}
+	return &Stmt{Op: Exit, Target: target}
+}

@@ -1,0 +1,48 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// fuse joins a statement with the next where only that one reads its result.
+func (o *optimizer) fuse(f *Func) {
+	uses := map[Reg]int{}
+	Walk(f.Blocks, func(s *Stmt) {
+		for _, arg := range s.Args {
+			uses[arg]++
+		}
+	})
+	walkBlocks(f.Blocks, func(b *Block) {
+		var out []*Stmt
+		for _, s := range b.Stmts {
+			if n := len(out); n > 0 && uses[out[n-1].Dst] == 1 && o.absorb(out[n-1], s) {
+				continue
+			}
+			out = append(out, s)
+		}
+		b.Stmts = out
+	})
+}
+
+// absorb reports whether it has changed first to do the work of second too.
+func (o *optimizer) absorb(first, second *Stmt) bool {
+	if !first.produces() || !slices.Contains(second.Args, first.Dst) {
+		return false
+	}
+	switch {
+	case first.Op == Get && second.Op == Get && first.Stored == second.Stored:
+		first.Dst, first.Path = second.Dst, append(first.Path, second.Path...)
+		return true
+	case first.Op == Builtin && first.Name == "neq" && second.Op == NotEqual && o.Initial[second.Args[1]].IsFalse():
+		*first = Stmt{Op: NotEqual, Args: first.Args}
+		return true
+	case first.Op == Builtin && first.Name == "equal" && second.Op == NotEqual && o.Initial[second.Args[1]].IsFalse():
+		*first = Stmt{Op: Equal, Args: first.Args}
+		return true
+	case first.Op == Make && first.Kind == value.Array && second.Op == Builtin:
+		first.Borrowed = second.Name == "sprintf" || second.Name == "concat"
+	}
+	return false
+}
