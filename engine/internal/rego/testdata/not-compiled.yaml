@@ -8,11 +8,15 @@ calls a network built-in, and those are off:
 - v0 net.lookup_ip_addr/localhost
 - v0 net.lookup_ip_addr/simple ip4 returns that ip4
 - v0 net.lookup_ip_addr/simple ip6 returns that ip6
+- 'v0 withkeyword/builtin: http.send example'
+- 'v0 withkeyword/builtin: nested, multiple mocks'
 - v1 invalidkeyerror/invalid keys
 - v1 invalidkeyerror/missing keys
 - v1 net.lookup_ip_addr/localhost
 - v1 net.lookup_ip_addr/simple ip4 returns that ip4
 - v1 net.lookup_ip_addr/simple ip6 returns that ip6
+- 'v1 withkeyword/builtin: http.send example'
+- 'v1 withkeyword/builtin: nested, multiple mocks'
 queries all of data, which a template cannot:
 - v0 fix1863/is defined
 - v0 topdowndynamicdispatch/dynamic dispatch
