@@ -100,6 +100,7 @@ func (m *Manager) connect() error {
 		Client:                  client.Options{FieldOwner: fieldOwner},
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
+			NewInformer:      watch.NewInformer,
 			ByObject: map[client.Object]cache.ByObject{
 				&apiextensionsv1.CustomResourceDefinition{}: {Transform: trimCRD},
 				&coordinationv1.Lease{}:                     {Namespaces: ownNamespace, Label: labels.SelectorFromSet(replicaLabels())},

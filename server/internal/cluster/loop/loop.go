@@ -43,7 +43,7 @@ func Add(mgr manager.Manager, name string, pass Func, triggers ...source.Source)
 		NeedLeaderElection: new(false),
 		SkipNameValidation: new(true),
 		UsePriorityQueue:   new(false),
-		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](batchWindow, 10*time.Second),
+		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](batchWindow, 5*time.Second),
 	})
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ type follower[T any] struct {
 
 // backoff is capped low, since policies go stale for as long as it lasts.
 func backoff() *wait.Backoff {
-	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 5 * time.Second}
+	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 2 * time.Second}
 }
 
 func (f *follower[T]) run() {
