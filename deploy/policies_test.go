@@ -1,0 +1,159 @@
+package deploy
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wicket-policy/wicket/crds/v1alpha1"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+func (in *install) testExemption(t *testing.T) {
+	in.kubectl(t, "create", "namespace", "shop")
+	in.ready(t, needsLabel("shop", "{namespaces: [shop], kinds: [{kinds: [ConfigMap]}]}"))
+	in.expect(t, configMap("shop", "legacy"), deniedWith("[shop]"))
+
+	until := func(end time.Time) string {
+		data, err := json.Marshal(v1alpha1.Exemption{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "wicket.dev/v1alpha1", Kind: "Exemption"},
+			ObjectMeta: metav1.ObjectMeta{Name: "legacy"},
+			Spec: v1alpha1.ExemptionSpec{
+				Constraints: []v1alpha1.ConstraintSelector{{Kind: "NeedsLabel", Name: "sh*"}},
+				Match:       v1alpha1.Match{Namespaces: []string{"shop"}, Name: "legacy", Kinds: []v1alpha1.Kinds{{Kinds: []string{"ConfigMap"}}}},
+				Reason:      "its owner has left",
+				ExpiresAt:   &metav1.Time{Time: end},
+			},
+		})
+		must(t, err)
+		return string(data)
+	}
+	in.ready(t, until(time.Now().Add(time.Hour)))
+	must(t, in.create(t.Context(), configMap("shop", "legacy"), allowed(), "--dry-run=server"))
+	must(t, in.create(t.Context(), configMap("shop", "other"), deniedWith("[shop]")))
+
+	end := time.Now().Add(3 * time.Second).Truncate(time.Second)
+	_, err := in.Apply(t.Context(), until(end))
+	must(t, err)
+	in.expect(t, configMap("shop", "legacy"), deniedWith("[shop]"))
+	if early := time.Until(end); early > 0 {
+		t.Errorf("the exemption ended %s early", early)
+	}
+	in.awaitOutput(t, "Expired", "get", "exemption", "legacy", "-o=jsonpath={.status.conditions[0].reason}")
+
+	var stored v1alpha1.Exemption
+	must(t, yaml.UnmarshalStrict([]byte(in.kubectl(t, "get", "exemption", "legacy", "-o=yaml")), &stored))
+	if copied := stored.DeepCopy(); !copied.Spec.ExpiresAt.Time.Equal(end) || copied.Spec.ExpiresAt == stored.Spec.ExpiresAt {
+		t.Errorf("a copy of the stored exemption ends at %v, want its own %v", copied.Spec.ExpiresAt, end)
+	}
+}
+
+// lookUp is a request that the Mirror template answers with what it finds.
+func lookUp(kind, name string) string {
+	return fmt.Sprintf(`
+apiVersion: v1
+kind: ServiceAccount
+metadata: {namespace: vault, name: look-up, labels: {kind: %s, name: %s}}`, kind, name)
+}
+
+func (in *install) testContext(t *testing.T) {
+	in.kubectl(t, "create", "namespace", "vault")
+	_, err := in.Apply(t.Context(), "apiVersion: v1\nkind: Secret\nmetadata: {namespace: vault, name: key}\nstringData: {word: open}")
+	must(t, err)
+	in.kubectl(t, "create", "configmap", "plain", "--namespace=vault")
+	in.kubectl(t, "create", "configmap", "workflow-controller-configmap", "--namespace=vault")
+	in.ready(t, readFile(t, "testdata/mirror-template.yaml"), `
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: Mirror
+metadata: {name: mirror}
+spec: {enforcementAction: warn, match: {namespaces: [vault], kinds: [{kinds: [ServiceAccount]}]}}`)
+	in.expect(t, lookUp("Secret", "key"), warned(`found no data {"annotations", "creationTimestamp", "name", "namespace", "uid"}`))
+	// Of ConfigMaps, the built-ins need only Argo's.
+	in.expect(t, lookUp("ConfigMap", "workflow-controller-configmap"), warned("found"))
+	must(t, in.create(t.Context(), lookUp("ConfigMap", "plain"), allowed(), "--dry-run=server"))
+
+	config := func(namespace, spec string) string {
+		return fmt.Sprintf("apiVersion: config.gatekeeper.sh/v1alpha1\nkind: Config\nmetadata: {namespace: %s, name: config}\nspec: %s", namespace, spec)
+	}
+	in.ready(t, config(namespace, "{sync: {syncOnly: [{version: v1, kind: Secret}]}}"))
+	in.expect(t, lookUp("Secret", "key"), warned(`found {"word": "b3Blbg=="}`))
+	_, err = in.Apply(t.Context(), "apiVersion: syncset.gatekeeper.sh/v1alpha1\nkind: SyncSet\nmetadata: {name: maps}\nspec: {gvks: [{version: v1, kind: ConfigMap}]}")
+	must(t, err)
+	in.expect(t, lookUp("ConfigMap", "plain"), warned("found"))
+	in.kubectl(t, "delete", "syncset", "maps")
+	in.expect(t, lookUp("ConfigMap", "plain"), allowed())
+
+	const excludeVault = "{match: [{processes: [sync], excludedNamespaces: [va*]}]}"
+	_, err = in.Apply(t.Context(), config("default", excludeVault))
+	must(t, err)
+	in.awaitOutput(t, "ignored ignored", "get", "configs.config.gatekeeper.sh", "config", "--namespace=default", "-o=jsonpath={.status.byPod[*].errors[*].type}")
+	in.expect(t, lookUp("Secret", "key"), warned("found"))
+	in.ready(t, config(namespace, excludeVault))
+	in.expect(t, lookUp("Secret", "key"), allowed())
+	in.kubectl(t, "delete", "configs.config.gatekeeper.sh", "--all", "--all-namespaces")
+	in.expect(t, lookUp("Secret", "key"), warned("found no data"))
+}
+
+func (in *install) testPassingCRD(t *testing.T) {
+	in.ready(t, needsLabel("widgets", "{kinds: [{apiGroups: [example.com], kinds: [Widget]}]}"))
+	widget := func(labels string) string {
+		return "apiVersion: example.com/v1\nkind: Widget\nmetadata: {namespace: vault, name: cog, labels: " + labels + "}"
+	}
+	for range 2 {
+		if !in.sends(t, "example.com", "*") {
+			t.Fatalf("the rules would let the first Widget by: %v", in.webhook(t).Rules)
+		}
+		in.kubectl(t, "create", "--filename=testdata/widget-crd.yaml")
+		in.expect(t, widget("{}"), deniedWith("[widgets]"))
+		must(t, in.create(t.Context(), widget("{owner: me}"), allowed()))
+		in.expect(t, lookUp("Widget", "cog"), warned("found"))
+
+		in.kubectl(t, "delete", "--filename=testdata/widget-crd.yaml")
+		in.expect(t, lookUp("Widget", "cog"), allowed())
+		testcluster.Eventually(t, func() error {
+			if in.sends(t, "example.com", "widgetry") {
+				return errors.New("the rules still name the deleted CRD's resource")
+			}
+			return nil
+		})
+	}
+}
+
+func (in *install) testProviderAndExpansion(t *testing.T) {
+	provider := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"apiVersion": "externaldata.gatekeeper.sh/v1beta1", "kind": "ProviderResponse",
+			"response": {"items": [{"key": "app", "error": "unsigned"}]}}`)
+	}))
+	defer provider.Close()
+	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw}))
+	in.ready(t, readFile(t, "testdata/provider-template.yaml")+fmt.Sprintf(`---
+apiVersion: externaldata.gatekeeper.sh/v1beta1
+kind: Provider
+metadata: {name: signatures}
+spec: {url: %q, timeout: 20, caBundle: %s}
+---
+apiVersion: expansion.gatekeeper.sh/v1beta1
+kind: ExpansionTemplate
+metadata: {name: pod-templates}
+spec:
+  applyTo: [{groups: [""], versions: [v1], kinds: [PodTemplate]}]
+  templateSource: template
+  generatedGVK: {version: v1, kind: Pod}`, provider.URL, ca), `
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: SignedImage
+metadata: {name: signed}
+spec: {match: {namespaces: [vault], kinds: [{kinds: [Pod]}]}, parameters: {provider: signatures}}`)
+	in.expect(t, "apiVersion: v1\nkind: PodTemplate\nmetadata: {namespace: vault, name: app}\ntemplate: {spec: {containers: [{name: app, image: app}]}}",
+		deniedWith("[Implied by pod-templates] app is unsigned"))
+	in.awaitOutput(t, "true true", "get", "provider", "signatures", "-o=jsonpath={.status.byPod[*].active}")
+}
