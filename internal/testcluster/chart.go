@@ -76,3 +76,9 @@ func (r *Release) StartReplica(ctx context.Context, binary, podName string) (*Wi
 	r.router.Add(w.Address)
 	return w, nil
 }
+
+// StopReplica takes a replica out of the Service and sends it SIGTERM, as deleting its Pod does.
+func (r *Release) StopReplica(w *Wicket) error {
+	r.router.Remove(w.Address)
+	return w.Stop()
+}

@@ -55,6 +55,13 @@ func (r *Router) Add(address string) {
 	r.backends = append(r.backends, address)
 }
 
+// Remove sends an address no new connections.
+func (r *Router) Remove(address string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.backends = slices.DeleteFunc(slices.Clone(r.backends), func(backend string) bool { return backend == address })
+}
+
 func (r *Router) rotate() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

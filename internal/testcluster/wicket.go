@@ -77,9 +77,9 @@ func StartWicket(ctx context.Context, binary, dir string, opts WicketOptions) (*
 			HealthURL:  "http://" + loopback(ports[1]),
 			MetricsURL: "http://" + loopback(ports[2]) + "/metrics",
 		}
-		args := slices.Concat([]string{"serve"}, opts.Args, []string{
+		args := slices.Concat([]string{"serve", "--shutdown-delay=0"}, opts.Args, []string{
 			"--host=127.0.0.1", fmt.Sprint("--port=", ports[0]), "--health-addr=" + loopback(ports[1]),
-			fmt.Sprint("--prometheus-port=", ports[2]), "--cert-dir=" + dir, "--shutdown-delay=0",
+			fmt.Sprint("--prometheus-port=", ports[2]), "--cert-dir=" + dir,
 		})
 		if !opts.OwnCertificate {
 			if w.CABundle, err = WriteCertificate(dir); err != nil {

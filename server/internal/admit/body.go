@@ -2,7 +2,6 @@ package admit
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -12,12 +11,17 @@ import (
 )
 
 const (
-	// usualBody is the most that is set aside on a client's word, and the largest buffer that is reused.
+	// smallBody holds nearly every real request. It is not charged, so that large ones cannot crowd it out.
+	smallBody = 64 << 10
+	// usualBody is the most that is set aside on a client's word.
 	usualBody = 512 << 10
-	// bodiesInFlight is the memory for all bodies being read or reviewed, in bodies of the largest size.
-	bodiesInFlight = 4
-	// minBodyBudget keeps a small --max-request-bytes from limiting concurrency as well.
-	minBodyBudget = 64 << 20
+	// largeBodies is the memory for all larger requests that are being read or reviewed.
+	largeBodies = 384 << 20
+
+	// A byte is held in a buffer that may have doubled, and in the parser's copy.
+	costPerByte = 3
+	// A JSON value can be two bytes long, and takes this much while it is being parsed.
+	costPerValue = 96
 )
 
 var (
@@ -31,8 +35,9 @@ type budget struct {
 	used  atomic.Int64
 }
 
-func (b *budget) take(n int64) bool {
-	if b.used.Add(n) > b.limit {
+// take adds n to what a borrower holds. The only borrower may pass the limit, or it could never be served.
+func (b *budget) take(held, n int64) bool {
+	if used := b.used.Add(n); used > b.limit && used != held+n {
 		b.used.Add(-n)
 		return false
 	}
@@ -49,12 +54,13 @@ type bodies struct {
 }
 
 type body struct {
-	data    []byte
-	charged int64
+	data []byte
+	// cost estimates the memory of the request once it is parsed, and charged is what it holds of the budget.
+	cost, charged int64
 }
 
 // read returns what it has read even with an error, and the caller releases it.
-// Bytes are charged as they arrive, so a client that only promises them holds nothing.
+// Memory is charged as bytes arrive, so a client that only promises them holds nothing.
 func (p *bodies) read(r *http.Request) (*body, error) {
 	b, ok := p.free.Get().(*body)
 	if !ok {
@@ -66,15 +72,18 @@ func (p *bodies) read(r *http.Request) (*body, error) {
 		if len(b.data) == cap(b.data) {
 			b.data = slices.Grow(b.data, len(b.data))
 		}
-		n, err := r.Body.Read(b.data[len(b.data):cap(b.data)])
-		b.data = b.data[:len(b.data)+n]
-		if size := int64(len(b.data)); size > p.maxSize || (r.ContentLength > p.maxSize && size >= headBytes) {
+		room := b.data[len(b.data):cap(b.data)]
+		n, err := r.Body.Read(room)
+		b.data, b.cost = b.data[:len(b.data)+n], b.cost+parsedSize(room[:n])
+		if max(int64(len(b.data)), r.ContentLength) > p.maxSize {
 			return b, errTooLarge
 		}
-		if !p.memory.take(int64(n)) {
-			return b, errOverloaded
+		if len(b.data) > smallBody {
+			if !p.memory.take(b.charged, b.cost-b.charged) {
+				return b, errOverloaded
+			}
+			b.charged = b.cost
 		}
-		b.charged += int64(n)
 		if errors.Is(err, io.EOF) {
 			return b, nil
 		}
@@ -84,55 +93,19 @@ func (p *bodies) read(r *http.Request) (*body, error) {
 	}
 }
 
+// parsedSize errs on the high side: it also counts punctuation within strings.
+func parsedSize(json []byte) int64 {
+	values := 0
+	for _, mark := range [...]string{",", ":", "["} {
+		values += bytes.Count(json, []byte(mark))
+	}
+	return int64(costPerByte*len(json) + costPerValue*values)
+}
+
 func (p *bodies) release(b *body) {
 	p.memory.give(b.charged)
 	if cap(b.data) <= 2*usualBody {
-		b.data, b.charged = b.data[:0], 0
+		*b = body{data: b.data[:0]}
 		p.free.Put(b)
 	}
-}
-
-// headBytes is how far into a refused request its uid is looked for. The API server sends it first.
-const headBytes = 4 << 10
-
-// peek finds what a response must echo in the first bytes of an AdmissionReview, reading
-// on from rest if need be, so that a request can be refused without being parsed.
-func peek(read []byte, rest io.Reader) (to envelope, found bool) {
-	decoder := json.NewDecoder(io.LimitReader(io.MultiReader(bytes.NewReader(read), rest), headBytes))
-	to.apiVersion = "admission.k8s.io/v1"
-	members(decoder, func(key string) bool {
-		switch key {
-		case "apiVersion":
-			return decoder.Decode(&to.apiVersion) == nil
-		case "request":
-			members(decoder, func(key string) bool {
-				if key != "uid" {
-					return skipValue(decoder)
-				}
-				found = decoder.Decode(&to.uid) == nil
-				return false
-			})
-			return false
-		}
-		return skipValue(decoder)
-	})
-	return to, found
-}
-
-// members calls visit with each key of the object that comes next, until it returns false.
-// visit must consume the key's value.
-func members(decoder *json.Decoder, visit func(key string) bool) {
-	if token, _ := decoder.Token(); token != json.Delim('{') {
-		return
-	}
-	for {
-		token, _ := decoder.Token()
-		if key, ok := token.(string); !ok || !visit(key) {
-			return
-		}
-	}
-}
-
-func skipValue(decoder *json.Decoder) bool {
-	return decoder.Decode(new(json.RawMessage)) == nil
 }

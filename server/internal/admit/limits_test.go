@@ -64,7 +64,7 @@ func TestTruncationKeepsTheDenial(t *testing.T) {
 }
 
 // hold starts a request that stays in its Namespace lookup until the result is called.
-func (h *harness) hold() (finish func() answer) {
+func (h *harness) hold(r review) (finish func() answer) {
 	arrived, proceed, done := make(chan bool), make(chan bool), make(chan *httptest.ResponseRecorder)
 	h.Namespaces = lookup(func(_ context.Context, name string) (*engine.Object, error) {
 		if name == "held" {
@@ -73,7 +73,8 @@ func (h *harness) hold() (finish func() answer) {
 		}
 		return nil, nil
 	})
-	body := review{namespace: "held"}.bytes(h.t)
+	r.namespace = "held"
+	body := r.bytes(h.t)
 	go func() { done <- h.post("/v1/admit?timeout=30s", bytes.NewReader(body)) }()
 	<-arrived
 	return func() answer {
@@ -83,20 +84,26 @@ func (h *harness) hold() (finish func() answer) {
 }
 
 func TestOverloadIsShedAsADenial(t *testing.T) {
-	for name, limit := range map[string]func(*harness){
-		"requests": func(h *harness) { h.inFlight.limit = 1 },
-		"bytes":    func(h *harness) { h.bodies.memory.limit = int64(len(review{}.bytes(t))) * 3 / 2 },
+	for name, tt := range map[string]struct {
+		flag        string
+		review      review
+		smallPasses bool
+	}{
+		"requests": {"--max-requests-inflight=1", review{}, false},
+		"memory":   {"--max-requests-inflight=2", review{note: []string{strings.Repeat(",", largeBodies/costPerValue)}}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := start(t, echo())
-			limit(h)
-			finish := h.hold()
-			w := h.post("/v1/admit", bytes.NewReader(review{}.bytes(t)))
+			h := start(t, echo(), tt.flag)
+			finish := h.hold(tt.review)
+			w := h.post("/v1/admit", bytes.NewReader(tt.review.bytes(t)))
 			if got := h.read(w); got.Allowed || got.Code != 429 || !strings.Contains(w.Body.String(), `"retryAfterSeconds":1`) {
 				t.Errorf("got %s, want a denial with 429 and a time to retry", w.Body)
 			}
 			h.wantMetrics(`wicket_requests_refused_total{reason="overload"} 1`, "wicket_requests_in_flight 1")
-			if !finish().Allowed || !h.admit(review{}).Allowed {
+			if got := h.admit(review{}); got.Allowed != tt.smallPasses {
+				t.Errorf("a small request meanwhile: got %+v", got)
+			}
+			if !finish().Allowed || !h.admit(tt.review).Allowed {
 				t.Error("the webhook did not recover")
 			}
 		})

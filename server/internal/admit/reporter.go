@@ -59,7 +59,7 @@ func (r *reporter) report(review finished) {
 	if !logs && events == 0 {
 		return
 	}
-	if r.memory.take(review.size) {
+	if r.memory.take(0, review.size) {
 		select {
 		case r.queue <- review:
 			return

@@ -66,7 +66,7 @@ func New(config Config) *Webhook {
 	h := &Webhook{
 		Config:   config,
 		self:     config.Options.Cluster.User(),
-		bodies:   bodies{maxSize: limits.MaxRequestBytes, memory: budget{limit: max(minBodyBudget, bodiesInFlight*limits.MaxRequestBytes)}},
+		bodies:   bodies{maxSize: limits.MaxRequestBytes, memory: budget{limit: largeBodies}},
 		inFlight: budget{limit: limits.MaxInFlight},
 		reporter: newReporter(config),
 	}
@@ -121,7 +121,7 @@ func (h *Webhook) serve(w http.ResponseWriter, r *http.Request, c *call) {
 		return
 	}
 	// The request was parsed into memory of its own, so its buffer is free for the response.
-	c.size = int64(len(body.data))
+	c.size = body.cost
 	body.data = appendReview(body.data[:0], envelope{c.req.APIVersion, c.req.UID}, &v)
 	respond(w, body.data)
 	h.bodies.release(body)
@@ -137,7 +137,7 @@ var (
 
 // decide returns an error when the request cannot be looked at.
 func (h *Webhook) decide(r *http.Request, c *call, body []byte) (v verdict, err error) {
-	if !h.inFlight.take(1) {
+	if !h.inFlight.take(0, 1) {
 		return v, errOverloaded
 	}
 	h.Metrics.Requests.InFlight.Inc()

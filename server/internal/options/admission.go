@@ -21,7 +21,7 @@ type Admission struct {
 }
 
 func (a *Admission) register(fs *pflag.FlagSet) {
-	fs.Int64Var(&a.MaxRequestBytes, "max-request-bytes", 16<<20, "largest AdmissionReview; a larger one is refused")
+	fs.Int64Var(&a.MaxRequestBytes, "max-request-bytes", 8<<20, "largest AdmissionReview; a larger one is refused")
 	fs.Int64Var(&a.MaxInFlight, "max-requests-inflight", 1024, "most requests under review at once; one more is refused")
 	fs.IntVar(&a.MaxThreads, "max-serving-threads", -1, "most reviews that run at once, while the others wait; -1 leaves it to the Go scheduler")
 	fs.DurationVar(&a.ReservationTTL, "reservation-ttl", 30*time.Second, "how long an admitted request holds its share of a quota budget if its object is never stored")

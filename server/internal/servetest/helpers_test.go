@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wicket-policy/wicket/internal/testcluster"
 )
@@ -100,21 +101,26 @@ const configMapReview = `{"apiVersion": "admission.k8s.io/v1", "kind": "Admissio
 
 // ask sends configMapReview on a new connection, and returns the message of the answer.
 func ask(ctx context.Context, url string, config *tls.Config) (string, error) {
+	status, err := send(ctx, url, config, configMapReview)
+	return status.Message, err
+}
+
+func send(ctx context.Context, url string, config *tls.Config, body string) (metav1.Status, error) {
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(configMapReview))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
-		return "", err
+		return metav1.Status{}, err
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return "", err
+		return metav1.Status{}, err
 	}
 	defer func() { _ = resp.Body.Close() }()
 	var review admissionv1.AdmissionReview
 	if err := json.NewDecoder(resp.Body).Decode(&review); err != nil {
-		return "", fmt.Errorf("%s: %w", resp.Status, err)
+		return metav1.Status{}, fmt.Errorf("%s: %w", resp.Status, err)
 	}
-	return review.Response.Result.Message, nil
+	return *review.Response.Result, nil
 }
 
 func waitForAnswer(t *testing.T, w *testcluster.Wicket, want string) {
