@@ -82,7 +82,7 @@ Feature: WicketRancherQuota
       | negative                | resourceQuota                 | {"limit":{"pods":"-1"}}                        | is negative                                             | 0 or more             |
       | Kubernetes' key         | resourceQuota                 | {"limit":{"limits.cpu":"2"}}                   | does not know the key "limits.cpu"                      | write limitsCpu       |
       | a key the default lacks | resourceQuota                 | {"limit":{"limitsMemory":"2Gi"}}               | 2Gi of limitsMemory is dropped                          | add limitsMemory      |
-      | over the project        | resourceQuota                 | {"limit":{"limitsCpu":"4001m"}}                | etl holds 3000m, notebooks holds 1000m, which leaves 4  | ask for at most 4     |
+      | over the project        | resourceQuota                 | {"limit":{"limitsCpu":"4001m"}}                | etl holds 3000m, notebooks holds 1000m, which leaves 4000m | ask for at most 4000m |
       | over, extended          | resourceQuota                 | {"limit":{"extended":{"example.com/gpu":"3"}}} | 3 of extended.example.com/gpu makes 3                   | ask for at most 2     |
       | an unknown default      | containerDefaultResourceLimit | {"pods":"5"}                                   | does not know the key "pods"                            | use one of limitsCpu  |
       | a unit slip             | containerDefaultResourceLimit | {"limitsMemory":"256m"}                        | means 0.256 bytes                                       | write 256Mi           |
@@ -155,7 +155,7 @@ Feature: WicketRancherQuota
       """
     Then the findings are:
       | field                                             | message                                     |
-      | metadata.annotations["field.cattle.io/projectId"] | the default quota of 1 of limitsCpu makes 9 |
+      | metadata.annotations["field.cattle.io/projectId"] | the default quota of 1000m of limitsCpu makes 9000m |
 
   Scenario Outline: A project contradicts itself: <case>
     When I create:
@@ -208,4 +208,4 @@ Feature: WicketRancherQuota
       | case             | limit | default | outcome                                              |
       | just enough      | 4000m | 1000m   | allowed                                              |
       | a lower limit    | 3999m | 1000m   | denied with "etl holds 3000m, notebooks holds 1000m" |
-      | a higher default | 8000m | 6000m   | denied with "below the 9 allotted to its namespaces" |
+      | a higher default | 8000m | 6000m   | denied with "below the 9000m allotted to its namespaces" |

@@ -149,6 +149,46 @@ Feature: WicketSchedulable
         | schedulingGates: [{name: wait}] | scheduling gates |
         | runtimeClassName: kata          | RuntimeClass     |
 
+    Scenario: Admission may add the toleration for an extended resource
+      Given the cluster contains:
+        """
+        apiVersion: v1
+        kind: Node
+        metadata: {name: fpga-1, labels: {pool: fpga}}
+        spec:
+          taints: [{key: example.com/fpga, effect: NoSchedule}]
+        """
+      When I create:
+        """
+        apiVersion: batch/v1
+        kind: Job
+        metadata: {name: encode, namespace: shop}
+        spec:
+          template:
+            spec:
+              containers: [{name: app, image: encode:1, resources: {limits: {example.com/fpga: 1}}}]
+              nodeSelector: {pool: fpga}
+        """
+      Then "WicketSchedulable" is skipped with "ExtendedResourceToleration"
+
+    Scenario: A DaemonSet's Pod can arrive before its Node is known
+      When I create:
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata:
+          name: agent-x2k4q
+          namespace: shop
+          ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: "1", controller: true}]
+        spec:
+          containers: [{name: app, image: agent:1}]
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [web-2]}]}]
+        """
+      Then "WicketSchedulable" is skipped with "not known yet"
+
     Scenario: A Pod that has its Node is left alone
       When I check:
         """

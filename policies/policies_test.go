@@ -74,7 +74,7 @@ func review(tb testing.TB, e *engine.Engine, kind string, object *engine.Object)
 	}))
 	for _, f := range result.Findings {
 		if f.Fault != "" {
-			tb.Fatalf("%s on %s: %s", kind, object.Ref(), f.Message)
+			tb.Fatalf("%s on %s: %s", kind, asJSON(tb, object), f.Message)
 		}
 	}
 	return result

@@ -42,9 +42,9 @@ overruns(account) := [overrun |
 	overrun := {
 		"key": key,
 		"limit": limit,
-		"wanted": wanted[key],
-		"total": total,
-		"left": left,
+		"wanted": quantity.like(wanted[key], limit),
+		"total": quantity.like(total, limit),
+		"left": quantity.like(left, limit),
 		"excess": quantity.excess(total, limit),
 		"holders": concat(", ", array.concat(holders(account, key, held), _in_flight(reserved, key))),
 	}
@@ -55,18 +55,17 @@ _at_least_zero(amount) := amount if quantity.positive(amount)
 else := "0"
 
 # What admitted requests have reserved beyond what the inventory shows for their holders.
-_reserved(account) := k8s.resources.add([_growth(holder, claims, account.ledger.holdings) |
-	claims := [claim | some claim in review.facts.reserved; claim.budget == account.name]
-	some holder in ({claim.holder | some claim in claims} - object.keys(account.own))
+_reserved(account) := k8s.resources.add([{key: growth} |
+	some holder, keys in _claimed[account.name]
+	not account.own[holder]
+	some key, amounts in keys
+	growth := k8s.quantity.sub(max(amounts)[1], object.get(account.ledger.holdings, [holder, key], 0))
+	quantity.positive(growth)
 ])
 
-_growth(holder, claims, holdings) := {key: max(sizes)[1] |
-	some key in {key | some claim in claims; claim.holder == holder; some key, _ in claim.amounts}
-	sizes := [[k8s.quantity.number(more), more] |
-		some claim in claims
-		claim.holder == holder
-		more := _at_least_zero(k8s.quantity.sub(claim.amounts[key], object.get(holdings, [holder, key], 0)))
-	]
+_claimed[claim.budget][claim.holder][key] contains [k8s.quantity.number(amount), amount] if {
+	some claim in review.facts.reserved
+	some key, amount in claim.amounts
 }
 
 _in_flight(reserved, key) := [sprintf("requests in flight hold %s", [reserved[key]]) | quantity.positive(reserved[key])]

@@ -13,6 +13,13 @@ positive(q) if k8s.quantity.compare(q, 0) == 1
 excess(a, b) := k8s.quantity.number(k8s.quantity.sub(a, b))
 
 # METADATA
+# description: A computed amount in the unit of another, so that 9 reads as 9000m beside 8000m.
+like(amount, other) := concat("", [amount, "000m"]) if {
+	regex.match(`^[1-9][0-9]*$`, amount)
+	regex.match(`^[0-9]+m$`, sprintf("%v", [other]))
+} else := amount
+
+# METADATA
 # description: A limit divided by a request, as a number for the ratchet.
 ratio(limit, request) := k8s.quantity.number(limit) / k8s.quantity.number(request) if positive(request)
 

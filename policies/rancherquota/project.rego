@@ -82,7 +82,7 @@ _ledger := projects.ledger(concat(":", [review.namespace, review.name]), _defaul
 
 # usedLimit leaves out the namespaces that failed, so it counts only where they cannot be seen.
 _use(key, limit) := {"total": total, "words": concat("", ["allotted to its namespaces: ", holders])} if {
-	total := _ledger.total[key]
+	total := quantity.like(_ledger.total[key], limit)
 	quantity.above(total, limit)
 	holders := concat(", ", budget.holders({"ledger": _ledger, "own": {}}, key, total))
 } else := {"total": total, "words": "that its usedLimit records"} if {

@@ -107,6 +107,10 @@ func quantityMul(a, b value.Value) value.Value {
 	if !ok {
 		return value.Value{}
 	}
+	if n, ok := b.SmallInt(); ok {
+		x.Mul(n)
+		return quantityValue(x)
+	}
 	d := x.AsDec()
 	product := resource.NewDecimalQuantity(*d.Mul(d, y.AsDec()), x.Format)
 	product.RoundUp(resource.Nano)
