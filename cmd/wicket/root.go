@@ -33,6 +33,7 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 	root.AddCommand(newCheckCommand(), newExplainCommand())
 	root.AddCommand(newPoliciesCommand())
 	root.AddCommand(newServeCommand())
+	root.AddCommand(newSpecCommand(), newGatorCommand(), newAuditCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -67,8 +67,8 @@ func answersFor(owner, kind string) bool {
 	case "Workflow":
 		return owner == "CronWorkflow"
 	}
-	// A Node "controls" its static Pods, but does not define them.
-	return owner != "Node"
+	// A Node "controls" its static Pods, and a Pod may control others, but neither defines them.
+	return owner != "Node" && owner != "Pod"
 }
 
 // Fold passes each of n members to yield with its result after folding, Pods first and otherwise

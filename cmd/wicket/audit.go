@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl accepts kubeconfigs that use it.
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/audit"
+	"github.com/wicket-policy/wicket/internal/policyfiles"
+	"github.com/wicket-policy/wicket/internal/progress"
+	"github.com/wicket-policy/wicket/internal/scan"
+	"github.com/wicket-policy/wicket/internal/terminal"
+)
+
+type auditFlags struct {
+	policies policyFlags
+	report   reportFlags
+
+	kubeconfig    string
+	connection    clientcmd.ConfigOverrides
+	scope         scan.Options
+	allNamespaces bool
+	chunkSize     int
+	retryTimeout  time.Duration
+}
+
+func newAuditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Scan a live cluster, with nothing installed in it",
+		Long: `Reviews what is in a cluster against the built-ins, the cluster's own templates and
+constraints, and --policies. It only reads, and scans all namespaces unless -n names one.
+
+Exit status: 0 nothing denied, 1 something denied, 2 something could not be scanned.`,
+		Example: `  wicket audit
+  wicket audit --context staging -n shop -l app=cart
+  wicket audit --no-defaults --policies proposed/ -o html > audit.html`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.policies.register(cmd)
+	f.report.register(cmd)
+
+	flags := cmd.Flags()
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	names.ContextOverrideFlags.Namespace.Description = "scan only this namespace"
+	clientcmd.BindOverrideFlags(&f.connection, flags, names)
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig (default $KUBECONFIG, then ~/.kube/config)")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "scan the whole cluster even if -n is given")
+	flags.StringVarP(&f.scope.LabelSelector, "selector", "l", "", "scan only the objects with these labels")
+	flags.StringVar(&f.scope.FieldSelector, "field-selector", "", "scan only the objects with these field values")
+	flags.IntVar(&f.chunkSize, "chunk-size", 500, "objects to ask for at a time; 0 asks for all")
+	flags.DurationVar(&f.retryTimeout, "retry-timeout", scan.DefaultPatience, "how long to retry a request to a busy or restarting API server")
+	return cmd
+}
+
+func (f *auditFlags) run(cmd *cobra.Command) error {
+	if err := f.complete(); err != nil {
+		return err
+	}
+	bundle, err := policyfiles.Read(f.policies.sources(cmd))
+	if err != nil {
+		return err
+	}
+	for _, note := range bundle.Notes {
+		cmd.PrintErrln("note:", terminal.Line(note))
+	}
+	client, server, err := f.connect()
+	if err != nil {
+		return err
+	}
+	bar := progress.Start(cmd.ErrOrStderr(), "Scanning")
+	f.scope.Progress = bar
+	r, err := audit.Run(cmd.Context(), client, engine.New(f.policies.options()), bundle, f.scope)
+	bar.Stop()
+	if err != nil {
+		return err
+	}
+	r.Audit.Cluster = server
+	return f.report.finish(cmd, r)
+}
+
+func (f *auditFlags) complete() error {
+	if _, err := labels.Parse(f.scope.LabelSelector); err != nil {
+		return fmt.Errorf("--selector: %w", err)
+	}
+	if _, err := fields.ParseSelector(f.scope.FieldSelector); err != nil {
+		return fmt.Errorf("--field-selector: %w", err)
+	}
+	if f.chunkSize < 0 {
+		return errors.New("--chunk-size cannot be negative")
+	}
+	if !f.allNamespaces {
+		f.scope.Namespace = f.connection.Context.Namespace
+	}
+	f.policies.namespace = f.scope.Namespace
+	return nil
+}
+
+func (f *auditFlags) connect() (client *scan.Client, server string, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	// The default rules move an old kubeconfig to its new place, and an audit writes nothing.
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.connection).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("no cluster is configured: give --kubeconfig or set KUBECONFIG")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	config.UserAgent = "wicket-audit"
+	if client, err = scan.NewClient(config, f.chunkSize); err != nil {
+		return nil, "", err
+	}
+	client.Patience = f.retryTimeout
+	return client, config.Host, nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/gator"
+)
+
+// gatorInputFlags name what gator test and gator expand read.
+type gatorInputFlags struct{ paths, images []string }
+
+func (f *gatorInputFlags) register(cmd *cobra.Command, filenameShorthand string) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.paths, "filename", filenameShorthand, nil, "a file or folder of objects and policies (repeatable); piped input is read too")
+	flags.StringArrayVarP(&f.images, "image", "i", nil, "not supported: pull the OCI image and pass its folder as --filename")
+	flags.Bool("plain-http", false, "no effect: it belongs to --image")
+	flags.StringP("tempdir", "d", "", "no effect: it belongs to --image")
+}
+
+func (f *gatorInputFlags) input(cmd *cobra.Command) (gator.Input, error) {
+	if len(f.images) > 0 {
+		return gator.Input{}, fmt.Errorf("OCI images are not supported: run `oras pull %s -o FOLDER` and pass --filename FOLDER", f.images[0])
+	}
+	return gator.Input{Paths: f.paths, Stdin: cmd.InOrStdin(), Warnings: cmd.ErrOrStderr()}, nil
+}
+
+// gatorEngineFlags set up the engine for gator test and gator verify.
+type gatorEngineFlags struct {
+	cel, network  bool
+	failurePolicy string
+}
+
+func (f *gatorEngineFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.cel, "enable-k8s-native-validation", true, "run a template's CEL in preference to its Rego")
+	flags.StringVar(&f.failurePolicy, "default-k8s-native-validation-failure-policy", "Fail", "Fail or Ignore, for CEL templates that set no failurePolicy")
+	flags.BoolVar(&f.network, "allow-network", false, "let Rego call http.send and net.lookup_ip_addr")
+}
+
+func (f *gatorEngineFlags) options() (engine.Options, error) {
+	if f.failurePolicy != "Fail" && f.failurePolicy != "Ignore" {
+		return engine.Options{}, fmt.Errorf("invalid default K8sNativeValidation failure policy: %q is neither Fail nor Ignore", f.failurePolicy)
+	}
+	return engine.Options{
+		DisableCEL: !f.cel, IgnoreCELFailures: f.failurePolicy == "Ignore", AllowNetwork: f.network, DisableExternalData: true,
+	}, nil
+}

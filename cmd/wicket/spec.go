@@ -1,0 +1,64 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wicket-policy/wicket/features"
+	"github.com/wicket-policy/wicket/internal/spec"
+)
+
+const specHelp = `Runs .feature files, or the folders that hold them, against your policies. Paths in steps
+are relative to the feature file. A step that ends in a colon takes YAML between """ lines.
+
+  Given the built-in policies [without their default constraints]
+  Given the policies in "path" | the policies: | the constraint:
+  Given the cluster contains: | the cluster contains the objects in "path"
+  Given the mode is warn | the time is "2030-01-31T12:00:00Z"
+  Given I am the user "name" [in the groups "a, b"]
+
+  When I create: | I update: | I delete: | I check:
+  When I create the objects in "path"  (or update, or check)
+  When I update the "resize" subresource:  (or create)
+  When I delete the Pod "namespace/name"
+
+  Then the request is allowed [because no constraint matches]
+  Then the request is allowed with a warning "text"  (or a notice)
+  Then the request is denied with "text" | the request is denied by "Kind[/name]"
+  Then there are 2 findings | there are no warnings  (or denials, or notices)
+  Then "Kind" reports 2 findings | "Kind" reports nothing
+  Then there is a finding at "field" | there is no finding at "field"
+  Then a finding [at "field"] says "text" | the fix [at "field"] says "text"
+  Then no finding says "text"
+  Then the findings are:  (a table of constraint, action, object, field, message, fix)
+  Then "Kind" is skipped with "text" | nothing is skipped
+  Then "Kind" is exempted by "name" | nothing is exempted
+  Then the policies are refused with "text"
+
+Exit status: 0 every scenario passed, 1 one failed, 2 the run failed or had no scenario.`
+
+func newSpecCommand() *cobra.Command {
+	var output, tags string
+	var color colorFlag
+	cmd := &cobra.Command{
+		Use:   "spec PATH...",
+		Short: "Run Gherkin specs of your policies",
+		Long:  specHelp,
+		Example: `  wicket spec specs/
+  wicket spec --tags '~@slow' -o junit specs/ > report.xml`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			passed, err := spec.Run(cmd.Context(), paths, spec.Options{
+				Steps: features.Steps(), Tags: tags, JUnit: output == "junit",
+				Output: cmd.OutOrStdout(), Color: color.enabled(cmd),
+			})
+			if err == nil && !passed {
+				return exitStatus(1)
+			}
+			return err
+		},
+	}
+	color.register(cmd)
+	choiceFlag(cmd, &output, "output", "o", "output format", "pretty", "junit")
+	cmd.Flags().StringVarP(&tags, "tags", "t", "", "run only the scenarios with these tags: @a,@b (either), @a && @b (both), ~@a (not)")
+	return cmd
+}
