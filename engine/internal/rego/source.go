@@ -44,6 +44,9 @@ type Error struct {
 	// Line counts from 1 within that module. It is 0 when no line is at fault.
 	Line    int
 	Message string
+	// Compiling is set when the source parses and keeps to its bounds, but OPA's
+	// compiler refuses it.
+	Compiling bool
 }
 
 func (e *Error) Error() string { return e.Message }

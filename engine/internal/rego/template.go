@@ -85,7 +85,9 @@ func Compile(src Source, opts Options) (*Template, error) {
 	if err != nil {
 		// The interpreter's compiler tells a fault from what only the plan lacks.
 		if _, err := t.interpreter(); err != nil {
-			return nil, src.locate(err)
+			fault := src.locate(err)
+			fault.Compiling = true
+			return nil, fault
 		}
 		t.fallback, t.readsData = err.Error(), true
 		t.describe = func() string { return "interpreted: " + t.fallback + "\n" }

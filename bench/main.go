@@ -1,0 +1,83 @@
+// Command bench measures Wicket against its baselines, and prints the figures.
+// It checks that both sides give the same answers before it times them.
+// "make bench" builds and runs it.
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime/pprof"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/wicket-policy/wicket/bench/internal/inprocess"
+	"github.com/wicket-policy/wicket/bench/internal/overtls"
+)
+
+//go:embed pod.yaml
+var podYAML []byte
+
+type options struct {
+	wicket, library, gator, gatekeeper string
+	only, profile                      string
+	duration                           time.Duration
+}
+
+func main() {
+	overtls.ServeEmptyIfAsked()
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.StringVar(&o.wicket, "wicket", "bin/wicket", "the wicket `binary`")
+	flags.StringVar(&o.library, "library", "", "a checkout of gatekeeper-library, to use in place of the built-in policies")
+	flags.StringVar(&o.gator, "gator", "", "a gator `binary` to compare with")
+	flags.StringVar(&o.gatekeeper, "gatekeeper", "", "a Gatekeeper `binary` to compare with")
+	flags.StringVar(&o.only, "only", "", "a `regexp` that picks among the parts rego, templates, unmatched, scale, gator and tls")
+	flags.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of this process to `file`")
+	flags.DurationVar(&o.duration, "duration", 3*time.Second, "the time spent on one figure")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := o.run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (o options) run(ctx context.Context) (err error) {
+	only, err := regexp.Compile(o.only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	config := inprocess.Config{Wicket: o.wicket, Gator: o.gator, Duration: o.duration, Only: only}
+	if config.Pod, err = yaml.YAMLToJSON(podYAML); err != nil {
+		return err
+	}
+	if o.library != "" {
+		if config.Library, err = inprocess.ReadLibrary(o.library); err != nil {
+			return err
+		}
+	}
+	if o.profile != "" {
+		file, err := os.Create(o.profile)
+		if err = errors.Join(err, pprof.StartCPUProfile(file)); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	if err := inprocess.Run(ctx, config, os.Stdout); err != nil || !only.MatchString("tls") {
+		return err
+	}
+	fmt.Println()
+	return overtls.Run(ctx, overtls.Config{
+		Wicket: o.wicket, Gatekeeper: o.gatekeeper, Pod: config.Pod, Library: config.Library.Policies(), Duration: o.duration,
+	}, os.Stdout)
+}
