@@ -15,7 +15,7 @@ import (
 // Library is the templates of a checkout of gatekeeper-library.
 type Library []entry
 
-// entry is a template with its first sample constraint, and that sample's objects.
+// entry is a template with its first sample constraint, and the objects of all its samples.
 type entry struct {
 	template, constraint *engine.Object
 	examples, inventory  []*unstructured.Unstructured
@@ -42,7 +42,7 @@ func readEntry(templatePath string) (entry, error) {
 	if len(constraints) == 0 {
 		return e, fmt.Errorf("%s has no sample constraint", templatePath)
 	}
-	files, _ := filepath.Glob(filepath.Join(filepath.Dir(constraints[0]), "*.yaml"))
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(templatePath), "samples", "*", "*.yaml"))
 	for _, path := range append(files, templatePath) {
 		objects, err := readObjects(path)
 		if err != nil {
@@ -56,6 +56,7 @@ func readEntry(templatePath string) (entry, error) {
 			e.template = objects[0]
 		case path == constraints[0]:
 			e.constraint = objects[0]
+		case objects[0].IsPolicy():
 		case strings.Contains(filepath.Base(path), "inventory"):
 			e.inventory = append(e.inventory, plain...)
 		default:
@@ -94,7 +95,7 @@ func (e entry) referential() bool {
 	return err == nil && bytes.Contains(text, []byte("data.inventory"))
 }
 
-// grownInventory returns the sample's inventory among copies of it, up to size.
+// grownInventory returns the samples' inventory among copies of it, up to size.
 // Half of the copies share its namespace, and each differs in its name and in
 // every string of its spec.
 func (e entry) grownInventory(size int) []*unstructured.Unstructured {

@@ -56,7 +56,7 @@ func (c Config) eachTemplate(ctx context.Context) ([]row, error) {
 		var inventory []*unstructured.Unstructured
 		if e.referential() {
 			if len(e.inventory) == 0 {
-				return nil, fmt.Errorf("%s reads the inventory, but its first sample has none", work)
+				return nil, fmt.Errorf("%s reads the inventory, but its samples have none", work)
 			}
 			inventory, work = e.grownInventory(referentialObjects), work+", 10,000 objects"
 		}
