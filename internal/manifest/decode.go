@@ -14,6 +14,7 @@ import (
 var (
 	errDuplicate = errors.New("duplicate key")
 	errKey       = errors.New("a key must be a string, a number or a boolean")
+	errOneString = errors.New("YAML reads this document as one string: a key needs a colon and a space after it")
 	errNotFinite = errors.New("JSON has no infinity and no NaN: put the value in quotes")
 )
 

@@ -16,6 +16,10 @@ type secret struct {
 func (l *layout) findSecrets() []secret {
 	found := l.searchSecrets(0)
 	slices.SortFunc(found, func(a, b secret) int { return cmp.Compare(a.start, b.start) })
+	// An aliased string can be hidden both whole and in parts. Searches need the ends in order too.
+	for i := 1; i < len(found); i++ {
+		found[i].end = max(found[i].end, found[i-1].end)
+	}
 	return found
 }
 

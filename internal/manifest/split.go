@@ -103,7 +103,12 @@ type jsonFault struct {
 // splitJSON cuts a stream of JSON values. After a fault it carries on at the next
 // line that opens an object, so that one bad record of JSON Lines costs no other.
 func splitJSON(text string) (values []span, faults []jsonFault) {
+	// Each fault may cost a scan of all that follows.
+	const maxFaults = 100
 	for base := 0; ; {
+		if len(faults) == maxFaults && base < len(text) {
+			return values, append(faults, jsonFault{base, "too many errors: the rest was not read"})
+		}
 		decoder := json.NewDecoder(strings.NewReader(text[base:]))
 		var raw json.RawMessage
 		var err error

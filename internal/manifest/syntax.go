@@ -28,6 +28,9 @@ func describeDecodeError(c *chunk, err error) (Position, string) {
 	if tag := wrongTag.FindStringSubmatch(err.Error()); tag != nil {
 		return at(strings.Index(text, tag[1])), "invalid YAML: the value does not fit its tag " + tag[1]
 	}
+	if offset, cause, ok := findPasteMistake(text); ok {
+		return at(offset), "invalid YAML: " + cause
+	}
 	line, cause := cutLine(err)
 	switch alias := unknownAlias.FindStringSubmatch(cause); {
 	case cause == "":
@@ -51,6 +54,25 @@ func describeDecodeError(c *chunk, err error) (Position, string) {
 	}
 	line = min(line, strings.Count(text, "\n"))
 	return Position{Line: at(0).Line + max(line, 1) - 1}, "invalid YAML: " + cause + syntaxHint(cause, text, line)
+}
+
+// pasteMistake has a group for each cause in findPasteMistake.
+var pasteMistake = regexp.MustCompile("(?m)^(?:(```)|(//)|[ -]*(?:[\\w./-]+:)?(\u00a0))")
+
+// findPasteMistake looks for what copying from a web page leaves behind. The
+// library stumbles over it lines later, and for another reason.
+func findPasteMistake(text string) (offset int, cause string, ok bool) {
+	match := pasteMistake.FindStringSubmatchIndex(text)
+	for i, cause := range []string{
+		"remove this Markdown code fence",
+		"// does not start a comment in JSON or YAML",
+		"this is a no-break space (U+00A0): replace it with a plain one",
+	} {
+		if match != nil && match[2*i+2] >= 0 {
+			return match[2*i+2], cause, true
+		}
+	}
+	return 0, "", false
 }
 
 // cutLine takes a YAML error apart. The cause is empty for any other error.

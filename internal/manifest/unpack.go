@@ -25,6 +25,12 @@ func (r *reader) unpack(p *part, c *chunk, path fieldpath.Path, tree any) {
 		for i, item := range tree {
 			r.unpack(p, c, path.Index(i), item)
 		}
+	case string:
+		if len(path) == 0 && strings.Contains(tree, "apiVersion") {
+			p.fail(c, errOneString)
+		} else {
+			p.stray(c, path, "")
+		}
 	default:
 		p.stray(c, path, "")
 	}
@@ -33,12 +39,15 @@ func (r *reader) unpack(p *part, c *chunk, path fieldpath.Path, tree any) {
 func (r *reader) unpackMap(p *part, c *chunk, path fieldpath.Path, tree map[string]any) {
 	gvk := kindOf(tree)
 	_, hasItems := tree["items"]
+	field, misspelling := misspeltKind(gvk)
 	switch {
 	case len(tree) == 0:
 	case gvk.Version == "" || gvk.Kind == "":
 		p.incomplete(c, path, tree)
 	case r.opts.Verbatim:
 		r.addObject(p, c, path, tree)
+	case misspelling != "" && !r.opts.Untyped:
+		p.reportAt(c, path.Key(field), misspelling)
 	case hasItems && strings.HasSuffix(gvk.Kind, "List"), gvk.Group == "" && gvk.Kind == "List":
 		r.unpackList(p, c, path, tree)
 	case gvk.Group == "admission.k8s.io" && gvk.Kind == "AdmissionReview":
