@@ -104,11 +104,14 @@ func (c *caller) follow(s *site, from *call) {
 // enter calls the target of a site, whose arguments are read in the scope known.
 func (c *caller) enter(s *site, from *call, known scope) {
 	t := s.target
-	recursive := false
+	// Where a recursion ends is known only at run time, so it is followed once.
+	rounds := 0
 	for above := from; above != nil && c.budget.spend(nodeCost); above = above.caller {
-		recursive = recursive || above.template == t
+		if above.template == t {
+			rounds++
+		}
 	}
-	if recursive || !c.budget.spend(16*nodeCost) {
+	if rounds > 1 || !c.budget.spend(16*nodeCost) {
 		return
 	}
 	next := &call{template: t, caller: from, scope: c.globals}

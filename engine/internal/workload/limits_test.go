@@ -1,0 +1,158 @@
+package workload
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wicket-policy/wicket/engine/internal/inventory"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
+)
+
+func repeat(n int, separator string, each func(i int) string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = each(i)
+	}
+	return strings.Join(parts, separator)
+}
+
+func workflowOf(templates string) string {
+	return `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "spec": {"entrypoint": "t0", "templates": [` + templates + `]}}`
+}
+
+func creating(manifest string) string {
+	return workflowOf(fmt.Sprintf(`{"name": "t0", "resource": {"action": "create", "manifest": %q}}`, manifest))
+}
+
+// chain returns templates that each call the next once for each argument.
+func chain(length int, arguments ...string) string {
+	const input = `"inputs": {"parameters": [{"name": "p", "value": "seed"}]}`
+	return workflowOf(repeat(length, ",", func(i int) string {
+		steps := repeat(len(arguments), ",", func(j int) string {
+			return fmt.Sprintf(`{"name": "s%d", "template": "t%d", "arguments": {"parameters": [{"name": "p", "value": %q}]}}`, j, i+1, arguments[j])
+		})
+		return fmt.Sprintf(`{"name": "t%d", %s, "steps": [[%s]]}`, i, input, steps)
+	}) + fmt.Sprintf(`,{"name": "t%d", %s, "container": {"image": "{{inputs.parameters.p}}"}}`, length, input))
+}
+
+func TestLimits(t *testing.T) {
+	const tooLarge = "grows too large"
+	nested := `{"apiVersion": "v1", "kind": "ConfigMap"}`
+	for range MaxDepth + 1 {
+		nested = creating(nested)
+	}
+	env := repeat(20000, ",", func(i int) string { return fmt.Sprintf(`{"name": "v%d"}`, i) })
+	for name, c := range map[string]struct{ object, want string }{
+		"aliases of aliases": {creating("a0: &a0 x\n" + repeat(40, "\n", func(i int) string {
+			return fmt.Sprintf("a%d: &a%d [*a%d, *a%d]", i+1, i+1, i, i)
+		})), tooLarge},
+		"aliases of a long text": {creating("a: &a " + strings.Repeat("9", 100000) + "\nb: [" + strings.Repeat("*a,", 100000) + "]"), tooLarge},
+		"a doubling parameter":   {chain(60, "{{inputs.parameters.p}}{{inputs.parameters.p}}"), tooLarge},
+		"nested manifests":       {nested, "nested more than 5 deep"},
+		"a patch of long lists": {workflowOf(fmt.Sprintf(`{"name": "t0", "container": {"env": [%s]}, "podSpecPatch": %q}`,
+			env, `{"containers": [{"name": "main", "env": [`+env+`]}]}`)), tooLarge},
+		"many experiments": {`{"apiVersion": "litmuschaos.io/v1alpha1", "kind": "ChaosEngine", "spec": {"experiments": [` +
+			repeat(MaxImplied, ",", func(int) string { return "{}" }) + `]}}`, "more than 1000 objects"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := Expand(must(value.ParseJSON(c.object)), "ns", inventory.Snapshot{}); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got the error %v, want one with %q", err, c.want)
+			}
+		})
+	}
+}
+
+func TestCallsThatMultiplyAreCutShort(t *testing.T) {
+	got := must(Expand(must(value.ParseJSON(chain(40, "{{inputs.parameters.p}}a", "{{inputs.parameters.p}}b"))), "ns", inventory.Snapshot{}))
+	if n := len(got.Implied); n == 0 || n > maxCallsOfTemplate+1 {
+		t.Errorf("got %d Pods", n)
+	}
+	if !slices.Contains(got.Skipped, "template t40 is called in too many ways to check the arguments of each") {
+		t.Errorf("skipped %q", got.Skipped)
+	}
+}
+
+func TestAnchorThatHoldsItself(t *testing.T) {
+	if _, err := parseDocuments("a: &a [*a]", newBudget()); err == nil {
+		t.Error("it was read")
+	}
+}
+
+// exercise runs all that a review may do with an object, none of which may panic.
+func exercise(t *testing.T, obj value.Value, inv inventory.Snapshot) {
+	t.Helper()
+	before := obj.String()
+	if outline, err := argoOutline(nil, []value.Value{obj, value.NewString("ns"), inv.Value().Field("namespace")}); err == nil {
+		checkWhole(t, outline)
+	}
+	got, _ := Expand(obj, "ns", inv)
+	if got.Self != nil {
+		got.Implied = append(got.Implied, got.Self)
+	}
+	for _, implied := range got.Implied {
+		checkWhole(t, implied.Object)
+		checkWhole(t, implied.Facts)
+		walkStrings(implied.Object, nil, newBudget(), func(path fieldpath.Path, _ string) {
+			for _, path := range []fieldpath.Path{path, path[:len(path)-1], path.Index(7), path[:len(path)-1].Index(-1).Key("x")} {
+				implied.Locate(path)
+			}
+		})
+	}
+	if obj.String() != before {
+		t.Errorf("the object was changed from %s", before)
+	}
+}
+
+// checkWhole fails on an undefined value in a collection, which Rego cannot hold.
+func checkWhole(t *testing.T, v value.Value) {
+	t.Helper()
+	if !v.Defined() {
+		t.Fatal("a value is undefined")
+	}
+	for _, elem := range v.Elems() {
+		checkWhole(t, elem)
+	}
+	for _, m := range v.Members() {
+		checkWhole(t, m.Value)
+	}
+}
+
+// damage replaces some parts of v with values of another type.
+func damage(r *rand.Rand, v value.Value, junk []value.Value) value.Value {
+	if r.IntN(16) == 0 {
+		return junk[r.IntN(len(junk))]
+	}
+	for _, m := range v.Members() {
+		if key := m.Key.Str(); key != "kind" && key != "apiVersion" {
+			v = v.With(key, damage(r, m.Value, junk))
+		}
+	}
+	return updateElems(v, func(elem value.Value) value.Value { return damage(r, elem, junk) })
+}
+
+func TestMalformedObjects(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	junk := fromText(`[null, true, -1, 1.5, "", "{{", "{{item}}", "1e-999999999", [], [null], [[]], [1], {}, {name: {}}, [{name: {}}]]`).Elems()
+	for _, c := range readCases(t) {
+		obj, context := must(value.From(c.Object)), must(value.From(c.Context))
+		for range 60 {
+			exercise(t, damage(r, obj, junk), snapshot(damage(r, context, junk).Elems()...))
+		}
+	}
+}
+
+func FuzzExpand(f *testing.F) {
+	for _, c := range readCases(f) {
+		f.Add(must(value.From(c.Object)).String(), must(value.From(c.Context)).String())
+	}
+	f.Fuzz(func(t *testing.T, object, context string) {
+		if obj, err := value.ParseJSON(object); err == nil {
+			objects, _ := value.ParseJSON(context)
+			exercise(t, obj, snapshot(objects.Elems()...))
+		}
+	})
+}
