@@ -53,7 +53,7 @@ _has_shell(spec) if {
 	regex.match(`^-[a-z]*c[a-z]*$`, word)
 }
 
-_shell_word(at, word) := {"field": at, "unknown": true} if regex.match("[$`]", word)
+_shell_word(at, word) := {"field": at, "unknown": true} if regex.match(`[$\x60]`, word)
 
 else := {"field": at, "value": trim(word, `"'`)}
 

@@ -57,8 +57,8 @@ violation contains _judge(container, rule, setting) if {
 	some container in pod.all_containers
 	some rule in _rules
 	some name in rule.env
-	setting := flags.variable(container.spec, name)
 	_applies(rule, container.spec)
+	setting := flags.variable(container.spec, name)
 }
 
 _applies(rule, _) if rule.context == ""

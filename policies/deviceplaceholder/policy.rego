@@ -36,14 +36,16 @@ _resources(spec, list) := spec.resources[list] if is_object(spec.resources[list]
 
 else := {}
 
-_variables := {name | some name, _ in review.object.spec.brokerProperties}
+_variables := object.keys(review.object.spec.brokerProperties)
+
+default _loss := "no device, and none of the device's environment variables"
 
 _loss := sprintf(
 	"no device, and none of spec.brokerProperties (%s) as environment variables",
 	[concat(", ", _variables)],
 ) if {
 	count(_variables) > 0
-} else := "no device, and none of the device's environment variables"
+}
 
 # A request without a limit is reported on its own. A resource that Akri advertises works without the placeholder.
 _asks(container) if {

@@ -14,9 +14,11 @@ _prefix := "podpreset.admission.kubernetes.io/"
 
 _nouns := {"env": "variable", "envFrom": "envFrom source", "volumeMounts": "mount", "volumes": "volume"}
 
+_labels := object.get(pod.object, ["metadata", "labels"], {})
+
 _selecting := [preset |
 	some version in _versions
-	some preset in podpreset.selecting(context.objects(version, "PodPreset"), object.get(pod.object, ["metadata", "labels"], {}))
+	some preset in podpreset.selecting(context.objects(version, "PodPreset"), _labels)
 ]
 
 # A preset leaves its annotation on the Pods that it has been applied to.
@@ -90,8 +92,8 @@ problems contains conflict.report(msg, conflict.details(holder, [key, added.pres
 	some added in _added[key]
 	added.entry != _normal(entry)
 	not _repeats(key, entry, added.entry)
-	msg := sprintf("%s %s of %s conflicts with PodPreset %s (its spec.%s[%d]): %s", [
-		_nouns[list], key[1], pod.title(holder), added.preset, list, added.index,
+	msg := sprintf("%s %s of %s conflicts with PodPreset %s: %s", [
+		_nouns[list], key[1], pod.title(holder), _cite(added.preset, list, added.index),
 		_outcome(list, pod.title(holder), pod.title(holder), sprintf("PodPreset %s", [added.preset])),
 	])
 
@@ -108,8 +110,8 @@ problems contains conflict.report(msg, details) if {
 	other.preset != first.preset
 	other.entry != first.entry
 	not _repeats(key, first.entry, other.entry)
-	msg := sprintf("PodPresets %s (its spec.%s[%d]) and %s (its spec.%s[%d]) both select the Pod and disagree on %s %s: %s", [
-		first.preset, key[0], first.index, other.preset, key[0], other.index, _nouns[key[0]], key[1],
+	msg := sprintf("PodPresets %s and %s both select the Pod and disagree on %s %s: %s", [
+		_cite(first.preset, key[0], first.index), _cite(other.preset, key[0], other.index), _nouns[key[0]], key[1],
 		_outcome(key[0], _loser(key[0]), sprintf("PodPreset %s", [first.preset]), sprintf("PodPreset %s", [other.preset])),
 	])
 
@@ -133,8 +135,8 @@ problems contains conflict.report(msg, details) if {
 	_normal(entry) != _normal(theirs)
 	not _repeats(key, entry, theirs)
 	[first, second] := sort([sprintf("PodPreset %s", [name]) | some name in [review.name, other.metadata.name]])
-	msg := sprintf("PodPresets %s and %s (its spec.%s[%d]) select the same Pods and disagree on %s %s: %s", [
-		review.name, other.metadata.name, list, j, _nouns[list], key[1],
+	msg := sprintf("PodPresets %s and %s select the same Pods and disagree on %s %s: %s", [
+		review.name, _cite(other.metadata.name, list, j), _nouns[list], key[1],
 		_outcome(list, _loser(list), first, second),
 	])
 
@@ -175,6 +177,8 @@ _repeats(key, a, b) if {
 	key == ["volumeMounts", sprintf("at %v", [a.mountPath])]
 	a.name == b.name
 }
+
+_cite(preset, list, index) := sprintf("%s (its spec.%s[%d])", [preset, list, index])
 
 _loser(list) := "the Pod" if list == "volumes"
 

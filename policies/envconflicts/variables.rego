@@ -45,9 +45,9 @@ _too_early(container, i, name) := finding.skipped(reason) if {
 	fix := _order_fix(user, name)
 }
 
-_order_fix(name, name) := "write the whole value, since Kubernetes cannot see the variables of the image"
-
 _order_fix(user, name) := sprintf("define %s above %s in the container's env", [name, user]) if user != name
+
+else := "write the whole value, since Kubernetes cannot see the variables of the image"
 
 # A name that is never defined may be a shell's $(command), or come from another webhook.
 _first_position(env, name) := position if {

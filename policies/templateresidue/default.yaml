@@ -14,3 +14,5 @@ spec:
         kinds: [Job, CronJob]
       - apiGroups: [akri.sh]
         kinds: [Configuration]
+      - apiGroups: [argoproj.io]
+        kinds: [Workflow, WorkflowTemplate, ClusterWorkflowTemplate, CronWorkflow]

@@ -5,26 +5,18 @@ import data.lib.pod
 import data.lib.residue
 import data.lib.review
 
-# Parts that the user does not write, or that are read as an implied Pod.
-_passed_over := [
-	["status"],
-	["metadata", "managedFields"],
-	["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"],
-	["spec", "template"],
-	["spec", "jobTemplate", "spec", "template"],
-	["spec", "brokerSpec"],
-	["spec", "brokerPodSpec"],
+_parts := [
+	["metadata", "name"], ["metadata", "labels"], ["metadata", "annotations"],
+	["spec"], ["data"], ["stringData"],
 ]
 
 _secret if review.is("", "Secret")
 
-_texts contains found if {
-	some found in wicket.find_strings(review.object, residue.signs)
-	every prefix in _passed_over {
-		array.slice(found.field, 0, count(prefix)) != prefix
-	}
-
-	not _named_after_parent(found.field)
+_texts contains {"field": field, "text": found.text} if {
+	some part in _parts
+	some found in wicket.find_strings(object.get(review.object, part, null), residue.signs)
+	field := array.concat(part, found.field)
+	not _read_elsewhere(field)
 }
 
 # Residue survives Helm's b64enc.
@@ -34,11 +26,33 @@ _texts contains {"field": ["data", key], "text": text} if {
 	text := base64.decode(encoded)
 }
 
-_named_after_parent(field) if {
+_read_elsewhere(["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"])
+
+# What describes a Pod is read in the implied Pod, which takes its name from its parent.
+_read_elsewhere(["metadata", "name"]) if {
 	review.facts.implied
 	review.is("", "Pod")
-	field[0] == "metadata"
-	field[1] in {"name", "generateName", "namespace", "ownerReferences"}
+}
+
+_read_elsewhere(field) if {
+	field[0] == "spec"
+	_describes_pod(input.review.kind.group, field)
+}
+
+_describes_pod(group, field) if {
+	group in {"", "apps", "batch"}
+	field[1] == "template"
+}
+
+_describes_pod("batch", field) if array.slice(field, 1, 4) == ["jobTemplate", "spec", "template"]
+
+_describes_pod("akri.sh", field) if field[1] in {"brokerSpec", "brokerPodSpec"}
+
+_describes_pod("litmuschaos.io", _) if input.review.kind.kind == "ChaosEngine"
+
+_describes_pod("argoproj.io", field) if {
+	contains(input.review.kind.kind, "Workflow")
+	array.slice(field, count(field) - 2, count(field)) != ["script", "source"]
 }
 
 violation contains finding.new(msg, details) if {
@@ -69,11 +83,13 @@ _key(field) := name if {
 	keys := [step | some step in field; is_string(step)]
 }
 
-_context(field) := "name" if field[count(field) - 1] == "image"
-
-else := "name" if field[count(field) - 2] == "labels"
+_context(field) := "name" if _is_name(array.reverse(field))
 
 else := "text"
+
+_is_name(backwards) if backwards[0] == "image"
+
+_is_name(backwards) if backwards[1] == "labels"
 
 _container(field) := {"container": container.name} if {
 	some container in pod.all_containers
@@ -95,10 +111,4 @@ _private(_) if _secret
 _private(field) if {
 	some step in field
 	step in {"env", "brokerProperties"}
-}
-
-# These hold whole manifests, variables and all.
-_private(field) if {
-	input.review.kind.group == "argoproj.io"
-	field[0] == "spec"
 }

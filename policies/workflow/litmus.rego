@@ -7,7 +7,10 @@ import data.lib.review
 
 _experiments := "spec.experiments[].spec.components"
 
-_both(key) := sprintf("spec.components.runner.%s for the runner and %s.%s for each experiment", [key, _experiments, key])
+_both(key) := sprintf(
+	"spec.components.runner.%s for the runner and %s.%s for each experiment",
+	[key, _experiments, key],
+)
 
 # Each place has a path, a name without indexes, what becomes of a field there, and whose Pod it is meant for.
 _places contains {"field": field, "name": concat(".", field), "fate": "stored but ignored", "for": "both"} if {
@@ -33,7 +36,9 @@ _places contains {"field": field, "name": concat(".", field), "fate": fate, "for
 }
 
 # The places that Litmus does read.
-_read contains {"field": ["spec", "components", "runner"], "name": "runner"} if review.is("litmuschaos.io", "ChaosEngine")
+_read contains {"field": ["spec", "components", "runner"], "name": "runner"} if {
+	review.is("litmuschaos.io", "ChaosEngine")
+}
 
 _read contains {"field": ["spec", "experiments", i, "spec", "components"], "name": ["experiment", experiment.name]} if {
 	review.is("litmuschaos.io", "ChaosEngine")

@@ -1,7 +1,7 @@
 package workflow
 
-import data.lib.workflow_argo
 import data.lib.litmus
+import data.lib.workflow_argo
 
 violation contains problem if some problem in workflow_argo.problems
 

@@ -60,9 +60,14 @@ func (p *podSpec) describe(d *draft, container value.Value, at fieldpath.Path) {
 	}
 	for _, what := range [...]string{whatLimit, whatRequest} {
 		for _, m := range configured.At("resources", what+"s").Members() {
-			if same(container.At("resources", what+"s").Get(m.Key), m.Value) {
+			if value.Equal(container.At("resources", what+"s").Get(m.Key), m.Value) {
 				d.origins = append(d.origins, Origin{Container: name, What: what, Name: m.Key.Str(), Source: argoConfigSource})
 			}
+		}
+	}
+	for _, entry := range configured.Field("env").Elems() {
+		if slices.ContainsFunc(container.Field("env").Elems(), func(e value.Value) bool { return value.Equal(e, entry) }) {
+			d.origins = append(d.origins, Origin{Container: name, What: whatEnv, Name: entry.Field("name").Str(), Source: argoConfigSource})
 		}
 	}
 	if !injected {

@@ -9,13 +9,6 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-// The values of Origin.What.
-const (
-	whatLimit      = "limit"
-	whatRequest    = "request"
-	whatToleration = "toleration"
-)
-
 // applyDefaults does what the API server does to a new Pod, in its order. The
 // code for that lives in k8s.io/kubernetes, which cannot be imported; a test
 // against a real control plane keeps the two alike.

@@ -28,20 +28,6 @@ type Implied struct {
 	tags []string
 }
 
-// Origin says where a value came from that the user did not write.
-type Origin struct {
-	// Container is empty for what belongs to the whole Pod.
-	Container string
-	// What is "limit", "request" or "toleration".
-	What string
-	// Name is the resource, or the toleration's key.
-	Name   string
-	Source string
-}
-
-// Origins lists the limits, requests and tolerations that the user did not write.
-func (i *Implied) Origins() []Origin { return slices.Concat(i.draft.origins, i.origins) }
-
 // Locate returns where in the applied object a path of Object is set, or should
 // be. The path wicket.replicas leads to the field that sets the number of Pods.
 func (i *Implied) Locate(path fieldpath.Path) fieldpath.Path {
@@ -87,7 +73,7 @@ func (i *Implied) facts(owner value.Value) value.Value {
 		implied = value.NewBool(true)
 	}
 	return object(
-		value.Pair("defaulted", defaultedFact(i.Origins())),
+		value.Pair("defaulted", defaultedFact(i.added())),
 		value.Pair("hints", d.hints),
 		value.Pair("implicitTolerations", implicit),
 		value.Pair("implied", implied),
@@ -103,7 +89,7 @@ func (i *Implied) facts(owner value.Value) value.Value {
 func defaultedFact(origins []Origin) value.Value {
 	var entries []value.Value
 	for _, o := range origins {
-		if o.What != whatToleration {
+		if o.What == whatLimit || o.What == whatRequest {
 			entries = append(entries, value.NewObject(
 				text("container", o.Container), text("list", o.What+"s"), text("resource", o.Name), text("source", o.Source)))
 		}

@@ -43,17 +43,18 @@ func jobPod(s *source, at fieldpath.Path) *draft {
 		d.replicas = value.NewInt(0)
 	}
 	if spec.Field("completionMode").Str() == string(batchv1.IndexedCompletion) {
-		d.set(updateContainers(d.object.Field("spec"), addCompletionIndex), "spec")
+		d.set(updateContainers(d.object.Field("spec"), d.addCompletionIndex), "spec")
 	}
 	return d
 }
 
-func addCompletionIndex(container value.Value) value.Value {
+func (d *draft) addCompletionIndex(container value.Value) value.Value {
 	const name = "JOB_COMPLETION_INDEX"
 	env := container.Field("env")
 	if !isListOrUnset(env) || indexBy(env, "name", value.NewString(name)) >= 0 {
 		return container
 	}
+	d.origins = append(d.origins, Origin{Container: container.Field("name").Str(), What: whatEnv, Name: name, Source: "the Job controller"})
 	label := value.NewString("metadata.labels['" + batchv1.JobCompletionIndexAnnotation + "']")
 	entry := value.NewObject(text("name", name)).WithAt([]string{"valueFrom", "fieldRef", "fieldPath"}, label)
 	return container.With("env", appended(env, entry))

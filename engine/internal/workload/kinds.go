@@ -18,27 +18,25 @@ type kind struct {
 }
 
 // kinds lists what implies Pods. A new kind needs a generator and a line here.
-func kinds() []kind {
-	return []kind{
-		{"", "ReplicationController", replicated},
-		{"apps", "ReplicaSet", replicated},
-		{"apps", "Deployment", deployment},
-		{"apps", "StatefulSet", statefulSet},
-		{"apps", "DaemonSet", daemonSet},
-		{"batch", "Job", job},
-		{"batch", "CronJob", cronJob},
-		{"akri.sh", "Configuration", akriBroker},
-		{"litmuschaos.io", "ChaosEngine", chaosEngine},
-		{argoGroup, "Workflow", argoWorkflow},
-		{argoGroup, "WorkflowTemplate", argoWorkflow},
-		{argoGroup, "ClusterWorkflowTemplate", argoWorkflow},
-		{argoGroup, "CronWorkflow", argoWorkflow},
-	}
+var kinds = [...]kind{
+	{"", "ReplicationController", replicated},
+	{"apps", "ReplicaSet", replicated},
+	{"apps", "Deployment", deployment},
+	{"apps", "StatefulSet", statefulSet},
+	{"apps", "DaemonSet", daemonSet},
+	{"batch", "Job", job},
+	{"batch", "CronJob", cronJob},
+	{"akri.sh", "Configuration", akriBroker},
+	{"litmuschaos.io", "ChaosEngine", chaosEngine},
+	{argoGroup, "Workflow", argoWorkflow},
+	{argoGroup, "WorkflowTemplate", argoWorkflow},
+	{argoGroup, "ClusterWorkflowTemplate", argoWorkflow},
+	{argoGroup, "CronWorkflow", argoWorkflow},
 }
 
 func generatorFor(obj value.Value) generator {
 	name := obj.Field("kind").Str()
-	for _, k := range kinds() {
+	for _, k := range &kinds {
 		if k.name == name && k.group == groupOf(obj) {
 			return k.generate
 		}
@@ -56,7 +54,7 @@ func groupOf(obj value.Value) string {
 // Kinds returns the kinds that imply something.
 func Kinds() []schema.GroupKind {
 	var out []schema.GroupKind
-	for _, k := range kinds() {
+	for _, k := range &kinds {
 		out = append(out, schema.GroupKind{Group: k.group, Kind: k.name})
 	}
 	return out

@@ -96,6 +96,7 @@ func exercise(t *testing.T, obj value.Value, inv inventory.Snapshot) {
 	for _, implied := range got.Implied {
 		checkWhole(t, implied.Object)
 		checkWhole(t, implied.Facts)
+		implied.Origins()
 		walkStrings(implied.Object, nil, newBudget(), func(path fieldpath.Path, _ string) {
 			for _, path := range []fieldpath.Path{path, path[:len(path)-1], path.Index(7), path[:len(path)-1].Index(-1).Key("x")} {
 				implied.Locate(path)

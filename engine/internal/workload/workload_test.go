@@ -152,11 +152,20 @@ apiVersion: v1
 kind: Pod
 spec:
   tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}]
-  containers: [{name: c, resources: {limits: {memory: 1Gi}}}]`)
+  containers:
+  - name: c
+    resources: {limits: {memory: 1Gi}}
+    envFrom: [{prefix: DB_, configMapRef: {name: db}}]
+    env: [{name: A, value: hidden}, {name: B, valueFrom: {secretKeyRef: {name: s, key: k}}}]`)
 	want := []Origin{
-		{"c", "request", "memory", "its limit"},
 		{"c", "limit", "cpu", "LimitRange r"},
+		{"c", "limit", "memory", "spec.containers[0].resources.limits.memory"},
 		{"c", "request", "cpu", "LimitRange r"},
+		{"c", "request", "memory", "its limit"},
+		{"c", "env", "DB_*", "spec.containers[0].envFrom[0], from ConfigMap db"},
+		{"c", "env", "A", "spec.containers[0].env[0]"},
+		{"c", "env", "B", "spec.containers[0].env[1], from Secret s key k"},
+		{"", "toleration", "node.kubernetes.io/not-ready", "spec.tolerations[0]"},
 		{"", "toleration", "node.kubernetes.io/unreachable", "the API server"},
 	}
 	if diff := cmp.Diff(want, must(Expand(obj, "ns", ranges)).Self.Origins()); diff != "" {

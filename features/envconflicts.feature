@@ -1,0 +1,521 @@
+Feature: WicketEnvConflicts
+  No variable, mount or volume is set twice, and no variable is used before it is set.
+
+  Background:
+    Given the built-in policies without their default constraints
+    And the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketEnvConflicts
+      metadata: {name: default}
+      """
+
+  Scenario Outline: These pass: <case>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, env: <env>}
+      """
+    Then the request is allowed
+
+    Examples:
+      | case                               | env                                                                |
+      | different names                    | [{name: A, value: a}, {name: B, value: b}]                         |
+      | extending a value                  | [{name: X, value: a}, {name: X, value: "$(X):more"}]               |
+      | a value used before it is replaced | [{name: X, value: a}, {name: B, value: $(X)}, {name: X, value: c}] |
+      | a reference to an earlier variable | [{name: A, value: a}, {name: B, value: $(A)}]                      |
+      | an escaped reference               | [{name: B, value: $$(A)}, {name: A, value: a}]                     |
+      | a shell's reference                | [{name: B, value: "${A} $A"}, {name: A, value: a}]                 |
+      | a name that is never defined       | [{name: B, value: $(hostname)}]                                    |
+
+  Scenario Outline: These are denied: <case>
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: <env>}
+      """
+    Then the findings are:
+      | action | field                                    | message   | fix   |
+      | deny   | spec.template.spec.containers[0].<field> | <message> | <fix> |
+    And no finding says "hunter2"
+
+    Examples:
+      | case                  | env                                                         | field        | message                           | fix                    |
+      | a duplicate           | [{name: A, value: hunter2}, {name: B}, {name: A, value: b}] | env[2]       | sets A more than once             | remove one             |
+      | an escaped extension  | [{name: A, value: a}, {name: A, value: $$(A)}]              | env[1]       | sets A more than once             | $(A)                   |
+      | a forward reference   | [{name: B, value: hunter2$(A)}, {name: A, value: a}]        | env[0].value | uses $(A) before it is defined    | define A above B       |
+      | a reference to itself | [{name: PATH, value: "$(PATH):/opt"}]                       | env[0].value | uses $(PATH) before it is defined | variables of the image |
+
+  Scenario Outline: These envFrom sources pass: <case>
+    Given the cluster contains:
+      """
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: shop}, data: {HOST: a, PORT: "1"}}
+      ---
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: same, namespace: shop}, data: {HOST: a}}
+      ---
+      {apiVersion: v1, kind: Secret, metadata: {name: other, namespace: shop}, data: {HOST: aHVudGVyMg==}}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, envFrom: [{configMapRef: {name: base}}, <source>]<more>}
+      """
+    Then the request is allowed
+    And there are no warnings
+    And nothing is skipped
+
+    Examples:
+      | case           | source                                  | more                                  |
+      | equal values   | {configMapRef: {name: same}}            |                                       |
+      | a prefix       | {prefix: DB_, secretRef: {name: other}} |                                       |
+      | settled in env | {secretRef: {name: other}}              | , env: [{name: HOST, value: $(HOST)}] |
+
+  Scenario: Two sources give one variable different values
+    Given the cluster contains:
+      """
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: shop}, data: {HOST: a, PORT: "1"}}
+      ---
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: same, namespace: shop}, data: {HOST: a}}
+      ---
+      {apiVersion: v1, kind: Secret, metadata: {name: other, namespace: shop}, data: {HOST: aHVudGVyMg==}}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, envFrom: [{configMapRef: {name: base}}, {secretRef: {name: other}}]}
+      """
+    Then the findings are:
+      | action | field                         | message                                                                |
+      | deny   | spec.containers[0].envFrom[1] | for HOST from ConfigMap "base" and Secret "other" in envFrom, and Secret "other" wins |
+    And no finding says "hunter2"
+
+  Scenario: A source is listed twice
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, envFrom: [{configMapRef: {name: base}}, {configMapRef: {name: base}}]}
+      """
+    Then the request is denied with "twice in envFrom"
+
+  Scenario: Overriding a source in env is a notice
+    Given the cluster contains:
+      """
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: shop}, data: {HOST: a, PORT: "1"}}
+      ---
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: same, namespace: shop}, data: {HOST: a}}
+      ---
+      {apiVersion: v1, kind: Secret, metadata: {name: other, namespace: shop}, data: {HOST: aHVudGVyMg==}}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, envFrom: [{configMapRef: {name: base}}], env: [{name: HOST, value: b}]}
+      """
+    Then the request is allowed with a notice "sets HOST in env, which wins over ConfigMap"
+
+  Scenario Outline: Sources that are not in view are skipped: <case>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        containers:
+          - {name: app, envFrom: [{configMapRef: {name: base}}<rest>}
+      """
+    Then the request is allowed
+    And "WicketEnvConflicts" is skipped with "<reason>"
+
+    Examples:
+      | case        | rest                             | reason                        |
+      | a collision | , {secretRef: {name: other}}]    | without the keys of ConfigMap |
+      | a reference | ], env: [{name: A, value: $(A)}] | sets A is not known           |
+
+  Scenario Outline: These agree with the preset: <case>
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, <preset>}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {<labels>}}
+          spec:
+            containers:
+              - {name: app, <container>}
+      """
+    Then the request is allowed
+
+    Examples:
+      | case                       | preset                                   | labels    | container                                                 |
+      | an equal entry             | env: [{name: LEVEL, value: warn}]        | tier: web | env: [{name: LEVEL, value: warn}]                         |
+      | another name               | env: [{name: LEVEL, value: warn}]        | tier: web | env: [{name: OTHER}]                                      |
+      | a Pod that is not selected | env: [{name: LEVEL, value: warn}]        | tier: db  | env: [{name: LEVEL, value: hunter2}]                      |
+      | an empty field             | volumeMounts: [{name: v, mountPath: /v}] | tier: web | volumeMounts: [{name: v, mountPath: /v, readOnly: false}] |
+
+  Scenario Outline: These conflict with the preset: <case>
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, <preset>}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, <container>}
+      """
+    Then the findings are:
+      | action | field                                      | message                                                                |
+      | deny   | spec.template.spec.containers[0].<list>[0] | conflicts with PodPreset defaults (its spec.<list>[0]): container "app" would lose its whole <list> |
+    And no finding says "hunter2"
+
+    Examples:
+      | case              | preset                                   | container                                                | list         |
+      | a variable        | env: [{name: LEVEL, value: warn}]        | env: [{name: LEVEL, value: hunter2}]                     | env          |
+      | a mount's name    | volumeMounts: [{name: v, mountPath: /a}] | volumeMounts: [{name: v, mountPath: /b}]                 | volumeMounts |
+      | a mount's path    | volumeMounts: [{name: a, mountPath: /v}] | volumeMounts: [{name: b, mountPath: /v}]                 | volumeMounts |
+      | a mount's options | volumeMounts: [{name: v, mountPath: /v}] | volumeMounts: [{name: v, mountPath: /v, readOnly: true}] | volumeMounts |
+      | a source          | envFrom: [{configMapRef: {name: m}}]     | envFrom: [{configMapRef: {name: m, optional: true}}]     | envFrom      |
+
+  Scenario: A volume that looks the same conflicts once the Pod has its defaults
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, volumes: [{name: v, configMap: {name: m}}]}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, image: app}
+            volumes: [{name: v, configMap: {name: m}}]
+      """
+    Then the findings are:
+      | field                         | message                              | fix         |
+      | spec.template.spec.volumes[0] | the Pod would lose its whole volumes | defaultMode |
+
+  Scenario: A preset's variables come after the container's
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: OPTIONS, value: --level=$(LEVEL)}]}
+      """
+    Then the request is denied with "uses $(LEVEL) before it is defined"
+
+  Scenario Outline: Presets of either group select by expression, or select all: <selector>
+    Given the cluster contains:
+      """
+      apiVersion: <group>/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {<selector>}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the request is denied with "conflicts with PodPreset defaults"
+
+    Examples:
+      | group               | selector                                          |
+      | redhatcop.redhat.io | matchExpressions: [{key: tier, operator: Exists}] |
+      | settings.k8s.io     | matchLabels: {}                                   |
+
+  Scenario: A Pod can opt out of presets
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop, annotations: {podpreset.admission.kubernetes.io/exclude: "true"}}
+      spec:
+        containers:
+          - {name: app, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the request is allowed
+
+  Scenario Outline: The parameters decide the outcome: <parameters>
+    Given the constraint:
+      """
+      apiVersion: constraints.gatekeeper.sh/v1beta1
+      kind: WicketEnvConflicts
+      metadata: {name: default}
+      spec: {parameters: <parameters>}
+      """
+    And the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the findings are:
+      | action   | message   |
+      | <action> | <outcome> |
+
+    Examples:
+      | parameters                                          | action | outcome                  |
+      | {conflictHandling: fail}                            | deny   | would lose its whole env |
+      | {precedence: spec}                                  | deny   | container "app" wins     |
+      | {precedence: podpreset}                             | deny   | PodPreset defaults wins  |
+      | {conflictHandling: override}                        | notice | container "app" wins     |
+      | {conflictHandling: override, precedence: spec}      | notice | container "app" wins     |
+      | {conflictHandling: override, precedence: podpreset} | notice | PodPreset defaults wins  |
+
+  Scenario Outline: Two presets that select a Pod disagree: <list>
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: a, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, <list>: [<first>]}
+      ---
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: b, namespace: shop}
+      spec: {selector: {matchLabels: {app: cart}}, <list>: [<second>]}
+      """
+    When I create:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web, app: cart}}
+          spec:
+            containers:
+              - {name: app, image: app}
+      """
+    Then the findings are:
+      | action | field                         | message                                                                |
+      | deny   | spec.template.metadata.labels | PodPresets a (its spec.<list>[0]) and b (its spec.<list>[0]) both select the Pod |
+
+    Examples:
+      | list         | first                    | second                         |
+      | env          | {name: LEVEL, value: a}  | {name: LEVEL, value: b}        |
+      | volumeMounts | {name: a, mountPath: /v} | {name: b, mountPath: /v}       |
+      | volumes      | {name: v, emptyDir: {}}  | {name: v, hostPath: {path: /}} |
+
+  Scenario: A preset is denied when its Pods all get another that disagrees
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: a, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: b, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web, app: cart}}, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the findings are:
+      | action | field       | message                                                   |
+      | deny   | spec.env[0] | PodPresets b and a (its spec.env[0]) select the same Pods |
+
+  Scenario: A preset passes when it may share no Pod
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: a, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: b, namespace: shop}
+      spec: {selector: {matchLabels: {app: cart}}, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the request is allowed
+
+  Scenario: A preset does not conflict with its former self
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: a, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I update:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: a, namespace: shop}
+      spec: {selector: {matchLabels: {tier: web}}, env: [{name: LEVEL, value: hunter2}]}
+      """
+    Then the request is allowed
+
+  Scenario Outline: A Pod that the preset has changed: <case>
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop, annotations: {podpreset.admission.kubernetes.io/podpreset-defaults: "7"}}
+      spec:
+        containers:
+          - {name: app, env: <env>}
+      """
+    Then the request is <outcome>
+
+    Examples:
+      | case   | env                          | outcome                                 |
+      | merged | [{name: LEVEL, value: warn}] | allowed                                 |
+      | erased | []                           | denied with "a conflict erased its env" |
+
+  Scenario: An update may keep a fault that it had
+    Given the cluster contains:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: A}, {name: A}]}
+      """
+    When I update:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: B}, {name: A}, {name: A}]}
+      """
+    Then the request is allowed with a warning "sets A more than once"
+
+  Scenario: An update may not add a fault
+    Given the cluster contains:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: A}, {name: A}]}
+      """
+    When I update:
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: app, namespace: shop}
+      spec:
+        template:
+          metadata: {labels: {tier: web}}
+          spec:
+            containers:
+              - {name: app, env: [{name: A}, {name: A}, {name: B}, {name: B}]}
+      """
+    Then the request is denied with "sets B more than once"
+    And there is 1 denial
