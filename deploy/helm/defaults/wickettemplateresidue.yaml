@@ -30,3 +30,10 @@ spec:
       - akri.sh
       kinds:
       - Configuration
+    - apiGroups:
+      - argoproj.io
+      kinds:
+      - Workflow
+      - WorkflowTemplate
+      - ClusterWorkflowTemplate
+      - CronWorkflow
