@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/testcluster"
 )
@@ -47,7 +48,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		if config.Library == nil {
 			return errors.New("a comparison with Gatekeeper needs the library, since the built-ins do not run there")
 		}
-		if err := requireLoopbackOnly(); err != nil {
+		if err := peer.RequireLoopbackOnly(); err != nil {
 			return err
 		}
 	}
@@ -65,7 +66,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		return err
 	}
 	webhooks := targets[:len(targets)-1]
-	if err := awaitConstraints(ctx, webhooks, len(splitLibrary(config.Library)[1])); err != nil {
+	if err := awaitConstraints(ctx, webhooks, len(peer.SplitLibrary(config.Library)[1])); err != nil {
 		return err
 	}
 	figures := make([][]figure, len(loads))
@@ -163,7 +164,7 @@ func measure(ctx context.Context, targets []*target, w workload, duration time.D
 		if _, err := t.load(ctx, w, busyClients, duration/10); err != nil { // a warm-up
 			return nil, err
 		}
-		resetPeakMemory(t.pid)
+		peer.ResetPeakMemory(t.pid)
 	}
 	for range rounds {
 		for i, t := range targets {
@@ -172,7 +173,7 @@ func measure(ctx context.Context, targets []*target, w workload, duration time.D
 			if err := errors.Join(busyErr, aloneErr); err != nil {
 				return nil, err
 			}
-			figures[i] = figure{figures[i].busy.plus(busy), figures[i].alone.plus(alone), peakMemory(t.pid)}
+			figures[i] = figure{figures[i].busy.plus(busy), figures[i].alone.plus(alone), peer.PeakMemory(t.pid)}
 		}
 	}
 	return figures, nil

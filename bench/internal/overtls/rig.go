@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
-	"strings"
 
-	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/internal/testcluster"
 )
 
@@ -30,17 +27,8 @@ func (r *rig) stop() {
 
 // start returns Wicket first, then Gatekeeper if there is one, and the empty handler last.
 func (r *rig) start(ctx context.Context) ([]*target, error) {
-	root, err := testcluster.Root()
+	err := peer.Prepare(ctx, r.cluster)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := r.cluster.Kubectl(ctx, "create", "-f", filepath.Join(root, "crds")); err != nil {
-		return nil, err
-	}
-	if _, err := r.cluster.Apply(ctx, clusterSetup()); err != nil {
-		return nil, err
-	}
-	if _, err := r.cluster.Kubectl(ctx, "wait", "--for=condition=Established", "crd", "--all", "--timeout=3m"); err != nil {
 		return nil, err
 	}
 	starters := []func(context.Context) (*target, error){r.startWicket, r.startEmpty}
@@ -53,31 +41,7 @@ func (r *rig) start(ctx context.Context) ([]*target, error) {
 			return nil, err
 		}
 	}
-	return targets, r.applyLibrary(ctx)
-}
-
-// clusterSetup has the Namespace of both webhooks, and the kinds in which Gatekeeper reports to itself.
-func clusterSetup() string {
-	var all strings.Builder
-	all.WriteString("apiVersion: v1\nkind: Namespace\nmetadata: {name: gatekeeper-system}\n")
-	define := func(group, version, kind, plural string) {
-		fmt.Fprintf(&all, `---
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[4]s.%[1]s.gatekeeper.sh}
-spec:
-  group: %[1]s.gatekeeper.sh
-  scope: Namespaced
-  names: {kind: %[3]s, plural: %[4]s}
-  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`, group, version, kind, plural)
-	}
-	for _, of := range []string{"Config", "Constraint", "ConstraintTemplate", "ExpansionTemplate", "Provider"} {
-		define("status", "v1beta1", of+"PodStatus", strings.ToLower(of)+"podstatuses")
-	}
-	define("status", "v1alpha1", "ConnectionPodStatus", "connectionpodstatuses")
-	define("connection", "v1alpha1", "Connection", "connections")
-	return all.String()
+	return targets, peer.ApplyLibrary(ctx, r.cluster, r.Library)
 }
 
 // startWicket leaves metrics and Events as they ship.
@@ -144,44 +108,4 @@ func (r *rig) startProcess(ctx context.Context, name string, start func(port int
 		}
 		return err
 	})
-}
-
-// applyLibrary applies the constraints once their templates have become kinds.
-func (r *rig) applyLibrary(ctx context.Context) error {
-	for _, objects := range splitLibrary(r.Library) {
-		if len(objects) == 0 {
-			continue
-		}
-		list := string(encode(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}))
-		if err := testcluster.Poll(ctx, func() error {
-			_, err := r.cluster.Apply(ctx, list, "--server-side")
-			return err
-		}); err != nil {
-			return fmt.Errorf("apply the library: %w", err)
-		}
-	}
-	return nil
-}
-
-// splitLibrary returns the templates, and then the constraints.
-func splitLibrary(library []*engine.Object) (parts [2][]*engine.Object) {
-	for _, object := range library {
-		if object.Ref().Kind == "ConstraintTemplate" {
-			parts[0] = append(parts[0], object)
-		} else {
-			parts[1] = append(parts[1], object)
-		}
-	}
-	return parts
-}
-
-// requireLoopbackOnly keeps Gatekeeper, whose metrics port listens everywhere, off any network.
-func requireLoopbackOnly() error {
-	interfaces, err := net.Interfaces()
-	for _, each := range interfaces {
-		if each.Flags&net.FlagUp != 0 && each.Flags&net.FlagLoopback == 0 {
-			return fmt.Errorf("the interface %s is up: run Gatekeeper in a network namespace with only loopback, as make bench does", each.Name)
-		}
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package overtls
+package peer
 
 import (
 	"fmt"
@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// resetPeakMemory makes Linux forget the peak so far, so that the next one is that of the load.
+// ResetPeakMemory makes Linux forget the peak so far, so that the next one is that of the load.
 // Where it cannot, the peak includes the start, for every target alike.
-func resetPeakMemory(pid int) {
+func ResetPeakMemory(pid int) {
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0)
 }
 
-// peakMemory is the most that has been resident, in bytes, or 0 on a system without /proc.
-func peakMemory(pid int) int64 {
+// PeakMemory is the most that has been resident, in bytes, or 0 on a system without /proc.
+func PeakMemory(pid int) int64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	var kilobytes int64
