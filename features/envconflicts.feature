@@ -461,9 +461,31 @@ Feature: WicketEnvConflicts
     Then the request is <outcome>
 
     Examples:
-      | case   | env                          | outcome                                 |
-      | merged | [{name: LEVEL, value: warn}] | allowed                                 |
-      | erased | []                           | denied with "a conflict erased its env" |
+      | case                  | env                          | outcome                                 |
+      | merged                | [{name: LEVEL, value: warn}] | allowed                                 |
+      | erased                | []                           | denied with "a conflict erased its env" |
+      | erased, then added to | [{name: AGENT}]              | denied with "a conflict erased its env" |
+
+  Scenario: Containers that were injected after the preset are not taken for damage
+    Given the cluster contains:
+      """
+      apiVersion: redhatcop.redhat.io/v1alpha1
+      kind: PodPreset
+      metadata: {name: defaults, namespace: shop}
+      spec: {selector: {}, env: [{name: LEVEL, value: warn}]}
+      """
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop, annotations: {podpreset.admission.kubernetes.io/podpreset-defaults: "7"}}
+      spec:
+        containers:
+          - {name: app, env: [{name: AGENT}]}
+          - {name: own, env: [{name: LEVEL, value: warn}]}
+        initContainers: [{name: injected}]
+      """
+    Then the request is allowed
 
   Scenario: An update may keep a fault that it had
     Given the cluster contains:

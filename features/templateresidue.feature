@@ -89,6 +89,23 @@ Feature: WicketTemplateResidue
       """
     Then the request is allowed
 
+  Scenario Outline: So may one named <key>
+    When I create:
+      """
+      apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: app, namespace: shop}
+      data:
+        <key>: "host: {{ .Release.Name }}-db"
+      """
+    Then the request is allowed
+
+    Examples:
+      | key           |
+      | values.yaml   |
+      | app.conf.tpl  |
+      | ARGO_TEMPLATE |
+
   Scenario: Residue is found on any line of a file
     When I create:
       """
@@ -173,7 +190,7 @@ Feature: WicketTemplateResidue
       apiVersion: v1
       kind: Secret
       metadata: {name: app, namespace: shop}
-      data: {key: /wAlIQD+}
+      data: {key: ACUhZChhPWIp}
       """
     Then the request is allowed
 
@@ -207,6 +224,19 @@ Feature: WicketTemplateResidue
       | field                           |
       | spec.templates[0].script.source |
 
+  Scenario: A script may write a chart
+    When I create:
+      """
+      apiVersion: argoproj.io/v1alpha1
+      kind: WorkflowTemplate
+      metadata: {name: w, namespace: shop}
+      spec:
+        templates:
+          - name: t
+            script: {source: "echo {{ .Values.host }} > templates/a.yaml"}
+      """
+    Then the request is allowed
+
   Scenario Outline: Some can be ignored: <parameters>
     Given the constraint:
       """
@@ -221,14 +251,14 @@ Feature: WicketTemplateResidue
       kind: ConfigMap
       metadata: {name: app, namespace: shop}
       data:
-        app.tpl: "{{ .Values.host }}"
+        app.txt: "{{ .Values.host }}"
       """
     Then the request is allowed
 
     Examples:
       | parameters                  |
       | {ignoreKinds: [unrendered]} |
-      | {ignoreKeys: ["*.tpl"]}     |
+      | {ignoreKeys: ["*.txt"]}     |
 
   Scenario: An update may keep a fault that it had
     Given the cluster contains:

@@ -271,6 +271,7 @@ Feature: WicketWorkflow
       | an unquoted tag                   | {"activeDeadlineSeconds":{{inputs.parameters.known}}}                  |
       | an unquoted tag with no value yet | {"activeDeadlineSeconds":{{inputs.parameters.late}}}                   |
       | a tag for a whole list            | tolerations: {{inputs.parameters.late}}                                |
+      | a tag for an entry                | initContainers: [{{inputs.parameters.late}}]                           |
       | a tag for the whole patch         | {{inputs.parameters.late}}                                             |
       | a tag in a quantity               | containers: [{name: main, resources: {limits: {memory: "{{inputs.parameters.late}}Mi"}}}] |
       | a new container                   | containers: [{name: log, image: log}]                                  |
@@ -307,6 +308,43 @@ Feature: WicketWorkflow
       | a whole Pod                    | spec: {hostNetwork: true}                                 | #spec                             | not a field of a PodSpec            | bare PodSpec              |
       | no container name              | containers: [{env: [{name: A, value: "1234"}]}]           |                                   | cannot be merged                    | its key                   |
       | a wrong container name         | containers: [{name: app, tty: true}]                      | #containers[0].name               | has only "wait", "main"             | give the new one an image |
+
+  Scenario: A tag may stand for a variable among the container's own
+    When I create:
+      """
+      apiVersion: argoproj.io/v1alpha1
+      kind: Workflow
+      metadata: {name: w, namespace: ci}
+      spec:
+        entrypoint: t
+        templates:
+          - name: t
+            inputs: {parameters: [{name: known, value: "30"}, {name: late, valueFrom: {configMapKeyRef: {name: m, key: k}}}]}
+            container: {image: app, env: [{name: A}]}
+            podSpecPatch: |
+              containers: [{name: main, env: [{{inputs.parameters.late}}]}]
+      """
+    Then the request is allowed
+
+  Scenario Outline: An empty parameter in a patch: <case>
+    When I create:
+      """
+      apiVersion: argoproj.io/v1alpha1
+      kind: Workflow
+      metadata: {name: w, namespace: ci}
+      spec:
+        entrypoint: main
+        arguments: {parameters: [{name: memory, value: ""}]}
+        templates:
+          - {name: main, steps: [[{name: a, template: t<condition>}]]}
+          - {name: t, container: {image: app}, podSpecPatch: 'overhead: {memory: "{{workflow.parameters.memory}}"}'}
+      """
+    Then the request is <outcome>
+
+    Examples:
+      | case        | condition                                        | outcome                          |
+      | always used |                                                  | denied with "must be a quantity" |
+      | guarded     | , when: "'{{workflow.parameters.memory}}' != ''" | allowed                          |
 
   Scenario Outline: Litmus reads these: <spec>
     When I create:

@@ -10,7 +10,7 @@ import data.lib.review
 
 _versions := ["redhatcop.redhat.io/v1alpha1", "settings.k8s.io/v1alpha1"]
 
-_prefix := "podpreset.admission.kubernetes.io/"
+_marker := "podpreset.admission.kubernetes.io/podpreset-"
 
 _nouns := {"env": "variable", "envFrom": "envFrom source", "volumeMounts": "mount", "volumes": "volume"}
 
@@ -21,10 +21,16 @@ _selecting := [preset |
 	some preset in podpreset.selecting(context.objects(version, "PodPreset"), _labels)
 ]
 
-# A preset leaves its annotation on the Pods that it has been applied to.
-_applied(preset) if pod.object.metadata.annotations[concat("", [_prefix, "podpreset-", preset.metadata.name])]
+# The presets' webhook leaves an annotation for each preset that it has applied.
+_applied contains trim_prefix(key, _marker) if {
+	not review.facts.implied
+	some key, _ in pod.object.metadata.annotations
+	startswith(key, _marker)
+}
 
-_exempt if pod.object.metadata.annotations[concat("", [_prefix, "exclude"])] == "true"
+_exempt if count(_applied) > 0
+
+_exempt if pod.object.metadata.annotations["podpreset.admission.kubernetes.io/exclude"] == "true"
 
 _exempt if pod.object.metadata.annotations["kubernetes.io/config.mirror"]
 
@@ -34,11 +40,9 @@ _exempt if {
 	not input.review.operation == "CREATE"
 }
 
-_pending := [preset |
-	some preset in _selecting
-	not _exempt
-	not _applied(preset)
-]
+default _pending := []
+
+_pending := _selecting if not _exempt
 
 # METADATA
 # description: The variables that presets will add, after the container's own.
@@ -149,8 +153,9 @@ problems contains conflict.report(msg, details) if {
 
 # Validation runs after the preset's webhook, so on an admitted Pod only the damage is left to see.
 problems contains finding.new(msg, conflict.details(container, ["erased", preset.metadata.name], ["env"], fix)) if {
+	count(_applied) > 0
 	some preset in _selecting
-	_applied(preset)
+	preset.metadata.name in _applied
 	wanted := {entry.name | some entry in preset.spec.env}
 	count(wanted) > 0
 	some container in pod.containers
@@ -163,13 +168,15 @@ problems contains finding.new(msg, conflict.details(container, ["erased", preset
 	fix := "find the variable that the Pod's source and a preset, or two presets, set differently, and remove one"
 }
 
-# A container that another webhook injected later has variables of its own.
-_erased(container, _) if not container.spec.env[0]
+# What another webhook injected later lacks the variables too, but is an init container or has some of its own.
+_erased(container, _) if {
+	container.role == "container"
+	not container.spec.env[0]
+}
 
 _erased(container, wanted) if {
 	container.field == ["spec", "containers", 0]
-	input.review.operation == "CREATE"
-	count(wanted & {entry.name | some entry in container.spec.env}) == 0
+	count(wanted & {entry.name | some other in pod.containers; some entry in other.spec.env}) == 0
 }
 
 # Two mounts that share both name and path are reported once, under the name.

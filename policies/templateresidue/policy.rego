@@ -24,6 +24,9 @@ _texts contains {"field": ["data", key], "text": text} if {
 	_secret
 	some key, encoded in review.object.data
 	text := base64.decode(encoded)
+
+	# Enough random bytes hold any short pattern.
+	not contains(text, "\u0000")
 }
 
 _read_elsewhere(["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"])
@@ -69,6 +72,9 @@ violation contains finding.new(msg, details) if {
 	})
 }
 
+# Argo copies a whole template, raw artifacts and all, into its Pod.
+_ignored_key(key) if key in {"ARGO_TEMPLATE", "workflows.argoproj.io/template"}
+
 _ignored_key(key) if {
 	some pattern in input.parameters.ignoreKeys
 	glob.match(pattern, null, key)
@@ -85,11 +91,18 @@ _key(field) := name if {
 
 _context(field) := "name" if _is_name(array.reverse(field))
 
+else := "template" if _is_template(array.reverse(field))
+
 else := "text"
 
 _is_name(backwards) if backwards[0] == "image"
 
 _is_name(backwards) if backwards[1] == "labels"
+
+# A chart may pass its values through tpl, and a step's script may write a chart.
+_is_template(backwards) if regex.match(`^values.*\.ya?ml$|\.(tpl|tmpl|gotmpl)$`, backwards[0])
+
+_is_template(backwards) if array.slice(backwards, 0, 2) == ["source", "script"]
 
 _container(field) := {"container": container.name} if {
 	some container in pod.all_containers

@@ -41,7 +41,9 @@ _helm := `\{\{-?\s*(?:[^{}\n]*[\s($])?\.(?:Values|Release|Chart)\.\w[^{}\n]*\}\}
 _deliberate := `\s[=!]=\s|[=!][=~]"|\[ .* = .* \]|\b(?:grep|sed|awk|eq|ne|replace|contains)\s`
 
 # METADATA
-# description: The first residue of each kind in a text. In the context "name", an image or a label, a + is illegal.
+# description: >-
+#   The first residue of each kind in a text. The context is "name" for an image or a label, where a + is illegal,
+#   "template" for what is to be rendered later, or else "text".
 find(text, context) := {kind: matches[0] |
 	some kind, pattern in _patterns(text, context)
 	matches := [match[count(match) - 1] |
@@ -76,7 +78,9 @@ _patterns(text, context) := {kind: pattern |
 	not _legitimate(kind, text, context)
 }
 
-_legitimate("float", _, "text")
+_legitimate("float", _, context) if context != "name"
+
+_legitimate("unrendered", _, "template")
 
 # A file with a template's logic is meant to be rendered later, as a sidecar injector's is.
 _legitimate("unrendered", text, _) if {

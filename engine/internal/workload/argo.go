@@ -38,7 +38,10 @@ type workflow struct {
 	at            fieldpath.Path
 	// reusable is set for a (Cluster)WorkflowTemplate, whose users choose the
 	// template to run and may supply parameters.
-	reusable  bool
+	reusable bool
+	// hasBlanks is set when an empty parameter may never be used as it is: the
+	// user is to fill it in, or a condition guards the step that reads it.
+	hasBlanks bool
 	config    argoConfig
 	globals   scope
 	templates []*template
@@ -79,6 +82,7 @@ func newWorkflow(obj value.Value, namespace string, namespaces value.Value, b *b
 	w.config = findArgoConfig(namespaces, namespace, b)
 	w.written = lookup(obj, w.at)
 	w.spec = overlay(w.written, w.config.defaults, "", b)
+	w.hasBlanks = w.reusable || hasKey(w.written.Field("templates"), "when")
 
 	globals := map[string]string{}
 	for _, parameter := range w.spec.At("arguments", "parameters").Elems() {
@@ -116,9 +120,8 @@ func (w *workflow) givenValue(parameter value.Value) (string, bool) {
 	if !isSet(given) || isSet(parameter.Field("valueFrom")) {
 		return "", false
 	}
-	// In a reusable workflow, an empty value is a blank for its user to fill in.
 	s := plainText(given)
-	return s, s != "" || !w.reusable
+	return s, s != "" || !w.hasBlanks
 }
 
 // podTemplateTypes lists the kinds of template that run in a Pod of their own.

@@ -37,7 +37,7 @@ type patched struct {
 func (p *podSpec) patch() patched {
 	out := patched{spec: p.spec}
 	layers := []layer{{p.spec, p.locate}}
-	own := p.fromTemplate("podSpecPatch")
+	own, hasTags := p.fromTemplate("podSpecPatch"), false
 	own.at = p.inTemplate(p.call.template)(fieldpath.New("podSpecPatch"))
 	for _, patch := range [...]placed{p.fromWorkflow("podSpecPatch"), own} {
 		if patch.value.Str() == "" {
@@ -47,12 +47,14 @@ func (p *podSpec) patch() patched {
 		if !lookup(p.written, patch.at[len(p.at):]).Defined() {
 			locate = linked(patch.at) // The patch is one of the controller's defaults.
 		}
+		// A tag in place of a list's entry stops the merge, but its value may not.
+		hasTags = hasTags || hasTag(patch.value.Str())
 		doc := out.read(patch.value.Str(), locate, patch.at, p.budget)
 		if !doc.Defined() {
 			out.spec = value.Value{}
 		} else if out.spec.Defined() {
 			var err error
-			if out.spec, err = strategicMerge(out.spec, doc, p.budget); err != nil && p.budget.err() == nil {
+			if out.spec, err = strategicMerge(out.spec, doc, p.budget); err != nil && !hasTags && p.budget.err() == nil {
 				out.faults = append(out.faults, patchFault{at: patch.at, cause: "merge"})
 			}
 		}

@@ -190,3 +190,9 @@ func updateObject(v value.Value, key string, change func(value.Value) value.Valu
 	}
 	return update(v, key, change)
 }
+
+// hasKey reports whether any object within v has a member of that name.
+func hasKey(v value.Value, key string) bool {
+	return slices.ContainsFunc(v.Elems(), func(elem value.Value) bool { return hasKey(elem, key) }) ||
+		slices.ContainsFunc(v.Members(), func(m value.Member) bool { return m.Key.Str() == key || hasKey(m.Value, key) })
+}
