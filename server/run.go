@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -14,14 +13,8 @@ import (
 	"github.com/wicket-policy/wicket/server/internal/options"
 )
 
-// heapBallast is never touched, so it takes no memory, but the collector counts it as live.
-// With a heap as small as Wicket's, it would otherwise run many times a second under load.
-const heapBallast = 16 << 20
-
 // run starts every part, and stops them in the order that loses no request.
 func (p *process) run(stop context.Context, stdout io.Writer) error {
-	ballast := make([]byte, heapBallast)
-	defer runtime.KeepAlive(ballast)
 
 	if err := p.policies.LoadFiles(stop); err != nil {
 		return err
