@@ -32,8 +32,6 @@ const (
 type Config struct {
 	// Wicket and Gatekeeper are paths of binaries. Gatekeeper may be empty.
 	Wicket, Gatekeeper string
-	// WicketArgs are further flags of wicket serve, such as --enable-pprof.
-	WicketArgs []string
 	// Pod is the benchmark's Pod, as JSON.
 	Pod []byte
 	// Library holds templates and constraints to use in place of the built-ins.
@@ -154,8 +152,8 @@ func (t *target) answer(ctx context.Context, w workload) (answer, error) {
 // figure is one target's result on one workload.
 type figure struct {
 	busy, alone sample
-	// peakMemory is in bytes, and 0 where the system does not tell.
-	peakMemory int64
+	// These are in bytes, and 0 where the system does not tell.
+	peakMemory, programMemory int64
 }
 
 func measure(ctx context.Context, targets []*target, w workload, duration time.Duration) ([]figure, error) {
@@ -173,7 +171,7 @@ func measure(ctx context.Context, targets []*target, w workload, duration time.D
 			if err := errors.Join(busyErr, aloneErr); err != nil {
 				return nil, err
 			}
-			figures[i] = figure{figures[i].busy.plus(busy), figures[i].alone.plus(alone), peer.PeakMemory(t.pid)}
+			figures[i] = figure{figures[i].busy.plus(busy), figures[i].alone.plus(alone), peer.PeakMemory(t.pid), peer.ProgramMemory(t.pid)}
 		}
 	}
 	return figures, nil

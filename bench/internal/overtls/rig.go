@@ -54,7 +54,7 @@ func (r *rig) startWicket(ctx context.Context) (*target, error) {
 		args = append(args, "--operation=generate") // Two makers of CRDs would undo each other's work.
 	}
 	w, err := r.cluster.StartWicket(ctx, r.Wicket, testcluster.WicketOptions{
-		Args: append(args, r.WicketArgs...), Env: []string{"POD_NAME=wicket", "POD_NAMESPACE=gatekeeper-system"},
+		Args: args, Env: []string{"POD_NAME=wicket", "POD_NAMESPACE=gatekeeper-system"},
 	})
 	if err != nil {
 		return nil, err

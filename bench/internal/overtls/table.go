@@ -24,6 +24,7 @@ func measurements() []measurement {
 		{"median latency, 1 client", "%.2f ms", milliseconds(50), false},
 		{"p99 latency, 1 client", "%.2f ms", milliseconds(99), false},
 		{"peak memory", "%.0f MB", func(f figure) float64 { return float64(f.peakMemory) / 1e6 }, false},
+		{"the same without the program's file", "%.0f MB", func(f figure) float64 { return float64(f.peakMemory-f.programMemory) / 1e6 }, false},
 	}
 }
 

@@ -17,7 +17,7 @@ func TestTheLargestRequestsFitTheChartsMemory(t *testing.T) {
 	t.Parallel()
 	p := must(testcluster.StartProcess("sh", []string{"-c",
 		`ulimit -d 1048576 && exec "$0" serve --no-cluster --host=127.0.0.1 --port=0 --health-addr=0 --prometheus-port=0 --read-timeout=2m`, must(binary())(t),
-	}, []string{"GOMEMLIMIT=800MiB", "TMPDIR=" + t.TempDir()}))(t)
+	}, []string{"GOMEMLIMIT=1GiB", "TMPDIR=" + t.TempDir()}))(t)
 	t.Cleanup(p.Kill)
 	url, config := printed(t, p, `Webhook: +(\S+)`)+"?timeout=30s", trusting(must(os.ReadFile(printed(t, p, `CA: +(\S+)`)))(t))
 
