@@ -84,7 +84,8 @@ func TestExplainShowsThePodAndWhereItsSettingsComeFrom(t *testing.T) {
 		`<stdin>:1: DaemonSet default/web is denied`,
 		`unmatched +Named/elsewhere \(spec.match.namespaces leaves out DaemonSet\)`,
 		`lifted by Exemption legacy: wrong name`,
-		`app +limit +memory +LimitRange sizes`, `\(pod\) +toleration +node.kubernetes.io/unschedulable +.*DaemonSet`,
+		`app +limit +memory +LimitRange sizes`, `app +limit +cpu +spec.template.spec.containers\[0\].resources.limits.cpu`, `app +env +TOKEN +spec.template`,
+		`\(pod\) +toleration +node.kubernetes.io/unschedulable +.*DaemonSet`,
 		`memory: 1Gi`, `value: <hidden>`,
 		`print output for DaemonSet:\n.*looking at web`, `trace for DaemonSet:\n.*Enter`,
 	} {
