@@ -18,16 +18,16 @@ const sampleReview = `{
 // so only a server on its own also prints for people.
 func (p *process) announce(stdout io.Writer, all endpoints, caPath string) {
 	var text strings.Builder
-	attrs := []any{"operations", p.opts.Operations}
+	var attrs []any
 	for _, e := range all {
 		fmt.Fprintf(&text, "%-9s %s\n", e.name+":", e.url())
 		attrs = append(attrs, strings.ToLower(e.name), e.listener.Addr().String())
 	}
 	if p.rest != nil {
-		p.slog.Info("serving", append(attrs, "cluster", p.rest.Host)...)
+		p.slog.Info("serving", append(attrs, "cluster", p.rest.Host, "operations", p.opts.Operations)...)
 		return
 	}
-	p.slog.Info("serving without a cluster", attrs[2:]...)
+	p.slog.Info("serving without a cluster", attrs...)
 	if caPath != "" {
 		fmt.Fprintf(&text, "%-9s %s\n", "CA:", caPath)
 		if p.opts.TLS.ClientCAName == "" {

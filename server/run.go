@@ -16,7 +16,8 @@ import (
 // run starts every part, and stops them in the order that loses no request.
 func (p *process) run(stop context.Context, stdout io.Writer) error {
 
-	if err := p.policies.LoadFiles(stop); err != nil {
+	// A signal during the load is no fault of the policies, and is heeded below.
+	if err := p.policies.LoadFiles(context.WithoutCancel(stop)); err != nil {
 		return err
 	}
 	caPath, removeCA, err := p.ensureCertificate()
@@ -26,7 +27,7 @@ func (p *process) run(stop context.Context, stdout io.Writer) error {
 	defer removeCA()
 	var draining atomic.Bool
 	p.addOwnReadyChecks(&draining)
-	endpoints, err := p.listen(stop)
+	endpoints, err := p.listen(context.WithoutCancel(stop))
 	if err != nil {
 		return err
 	}

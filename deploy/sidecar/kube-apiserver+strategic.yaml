@@ -6,6 +6,7 @@ metadata:
   namespace: kube-system
 spec:
   containers:
+  - name: kube-apiserver # Naming it keeps it first, where kubeadm and kubectl look for it.
   - name: wicket
     image: wicket # Build it with make image, and push it to a registry of yours.
     args:

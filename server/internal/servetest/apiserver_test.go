@@ -87,7 +87,7 @@ func testSidecarExample(t *testing.T, c *testcluster.Cluster, noLimit string) {
 	check(t, yaml.UnmarshalStrict(must(os.ReadFile(example+"kube-apiserver+strategic.yaml"))(t), &patch))
 	etc := t.TempDir()
 	check(t, os.Mkdir(filepath.Join(etc, "policies"), 0o700))
-	p := launch(t, strings.Fields(strings.ReplaceAll(strings.Join(patch.Spec.Containers[0].Args[1:], " "), "/etc/wicket", etc))...)
+	p := launch(t, strings.Fields(strings.ReplaceAll(strings.Join(patch.Spec.Containers[1].Args[1:], " "), "/etc/wicket", etc))...)
 	webhook := strings.NewReplacer(
 		"https://127.0.0.1:8443/v1/admit", printed(t, p, `Webhook: +(\S+)`),
 		"CA_BUNDLE", base64.StdEncoding.EncodeToString(must(os.ReadFile(filepath.Join(etc, "certs", "ca.crt")))(t)),

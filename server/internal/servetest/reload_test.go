@@ -3,6 +3,8 @@ package servetest
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/wicket-policy/wicket/internal/testcluster"
@@ -20,6 +22,7 @@ func TestABadReloadKeepsTheLastGoodPolicies(t *testing.T) {
 	printed(t, w.Process, `"level":"error","msg":"reload failed; the last good policies keep serving","error":"[^"]*policy.yaml:12`)
 	waitForMetric(t, w, `wicket_policy_last_load_successful{source="files"} 0`)
 	waitForMetric(t, w, `gatekeeper_constraint_templates{status="error"} 1`)
+	waitForMetric(t, w, `gatekeeper_constraint_template_ingestion_count_total{status="error"} 1`)
 	waitForAnswer(t, w, "[c] first")
 
 	write(t, file, saying("unseen")+"\t: [")
@@ -38,6 +41,35 @@ func TestABadReloadKeepsTheLastGoodPolicies(t *testing.T) {
 
 	check(t, os.RemoveAll(filepath.Join(dir, "new")))
 	waitForAnswer(t, w, "")
+}
+
+func TestPoliciesAreCountedAsGatekeeperCountsThem(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "policy.yaml")
+	withAction := func(action string) string {
+		return strings.Replace(saying("m"), "spec: {match", "spec: {enforcementAction: "+action+", match", 1) + `---
+apiVersion: expansion.gatekeeper.sh/v1beta1
+kind: ExpansionTemplate
+metadata: {name: pods}
+spec:
+  applyTo: [{groups: [apps], versions: [v1], kinds: [Deployment]}]
+  templateSource: spec.template
+  generatedGVK: {group: "", version: v1, kind: Pod}
+`
+	}
+	write(t, file, withAction("warn"))
+	w := serve(t, t.TempDir(), "--no-defaults", "--policies", file)
+	waitForMetric(t, w, `gatekeeper_constraints{enforcement_action="warn",status="active"} 1`)
+	waitForMetric(t, w, `gatekeeper_expansion_templates{status="active"} 1`)
+	ingested := regexp.MustCompile(`gatekeeper_constraint_template_ingestion_count_total{status="active"} [1-9]\d*`).FindString(must(w.Metrics(t.Context()))(t))
+
+	write(t, file, withAction("dryrun"))
+	waitForMetric(t, w, `gatekeeper_constraints{enforcement_action="dryrun",status="active"} 1`)
+	waitForMetric(t, w, `gatekeeper_constraints{enforcement_action="warn",status="active"} 0`)
+	waitForMetric(t, w, ingested) // No template has changed.
+
+	write(t, file, withAction("block"))
+	waitForMetric(t, w, `gatekeeper_constraints{enforcement_action="unrecognized",status="error"} 1`)
 }
 
 // project updates a mounted ConfigMap or Secret as the kubelet does: it fills a new
