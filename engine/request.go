@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -73,16 +72,15 @@ func NewRequest(request admissionv1.AdmissionRequest) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := ObjectRequest(parsed.subject()).review
-	if request.Kind == (metav1.GroupVersionKind{}) {
-		v = v.With("kind", plain.Field("kind"))
-	}
-	for _, field := range []string{"name", "namespace"} {
-		if !v.Field(field).Defined() {
-			v = v.With(field, plain.Field(field))
-		}
-	}
-	return readRequest(v)
+	return parsed.completed(), nil
+}
+
+// completed returns the request with what it leaves out taken from its object.
+func (r *Request) completed() *Request {
+	plain, full := ObjectRequest(r.subject()), *r
+	full.Kind, full.Name, full.Namespace = cmp.Or(r.Kind, plain.Kind), cmp.Or(r.Name, plain.Name), cmp.Or(r.Namespace, plain.Namespace)
+	full.finish(r.review)
+	return &full
 }
 
 // ObjectRequest returns the request for an object that no one is writing, as an

@@ -32,10 +32,13 @@ func TestRegoSeesGatekeepersInput(t *testing.T) {
 			`{"dryRun":false,` + kind + `,"namespace":"shop","namespaceObject":` + namespace + `,"object":` + object + `,"oldObject":` + object +
 				`,"operation":"DELETE","options":null,` + resource + `,"uid":"u","userInfo":{"username":"ann"}}`},
 		"CONNECT": {must(engine.ParseAdmissionReview(admissionReview(`"operation":"CONNECT","subResource":"exec","object":{"kind":"PodExecOptions"}`))), engine.Webhook,
-			`{"kind":{"group":"","kind":"","version":""},"namespaceObject":{},"object":{"kind":"PodExecOptions"},"oldObject":null,"operation":"CONNECT",` +
+			`{"kind":{"group":"","kind":"PodExecOptions","version":""},"namespaceObject":{},"object":{"kind":"PodExecOptions"},"oldObject":null,"operation":"CONNECT",` +
 				`"options":null,` + resource + `,"subResource":"exec","uid":"","userInfo":{}}`},
+		"what a client leaves out": {must(engine.ParseAdmissionReview(admissionReview(`"object":` + object))), engine.Webhook,
+			`{` + kind + `,"name":"p","namespace":"shop","namespaceObject":` + namespace + `,"object":` + object + `,"oldObject":null,"operation":"",` +
+				`"options":null,` + resource + `,"uid":"","userInfo":{}}`},
 		"a Namespace has no namespace": {must(engine.ParseAdmissionReview(admissionReview(`"kind":{"kind":"Namespace"},"namespace":"shop","object":` + namespace))), engine.Webhook,
-			`{"kind":{"group":"","kind":"Namespace","version":""},"namespaceObject":{},"object":` + namespace + `,"oldObject":null,"operation":"","options":null,` +
+			`{"kind":{"group":"","kind":"Namespace","version":""},"name":"shop","namespaceObject":{},"object":` + namespace + `,"oldObject":null,"operation":"","options":null,` +
 				resource + `,"uid":"","userInfo":{}}`},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, review(t, e, test.request, test.point).Findings, "deny c: "+test.want) })

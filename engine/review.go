@@ -54,6 +54,11 @@ func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOpt
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
+	// The API server leaves nothing out. Another client that does must not slip past
+	// the policies that ask for the kind or the namespace.
+	if options.Point != Gator && (request.Kind.Kind == "" || request.Namespace == "") {
+		request = request.completed()
+	}
 	if options.Explain || options.Trace {
 		r.result.Explanation = &Explanation{}
 	}
