@@ -51,6 +51,8 @@ func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
 		"sets.contains(X, ['x'])", "sets.intersects(X, X)", "X.distinct()", "X.reverse()", "X.slice(0, 1)", "X.flatten()",
 		"X.matches('^w')", "X.find('[a-e]+')", "X.findAll('[a-z]')", "X.split('e')", "X.replace('e', 'ee')", "'%s'.format([X])",
 		"quantity(X).isLessThan(quantity('1'))", "X.a == '1' || true",
+		"has(X.a.b)", "(true ? X : X).a", "has((true ? X : X).a)", "true ? has(X.a) : false", "[X].map(object, object.a)", "X.map(c, has(c.cpu) ? c.cpu : c.name)",
+		"object.metadata.labels[X]", "object.spec.args[X]", "X + []", "(X + X).map(e, e)", "X.?a.b", "has(X.?a.b)",
 	}
 	for _, form := range forms {
 		for _, path := range paths {
@@ -66,7 +68,7 @@ func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
 			want, _, wantErr := stock.Eval(map[string]any{"object": object.Native()})
 			got := evalOne(t, environment, text, object)
 			switch {
-			case wantErr != nil && (!types.IsError(got) || fmt.Sprint(got) != wantErr.Error()) && !crashed(wantErr, got):
+			case wantErr != nil && (!types.IsError(got) || fmt.Sprint(got) != wantErr.Error()) && !failedAlike(wantErr, got):
 				t.Errorf("%s = %v, want the error %v", text, got, wantErr)
 			case wantErr == nil && (types.IsError(got) || want.Equal(got) != types.True):
 				t.Errorf("%s = %v, want %v", text, got, want)
@@ -75,9 +77,10 @@ func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
 	}
 }
 
-// crashed reports whether both failed, the stock program by a panic in its cost tracking.
-func crashed(want error, got ref.Val) bool {
-	return types.IsError(got) && strings.HasPrefix(want.Error(), "internal error")
+// failedAlike reports whether both failed with a text that names a Go type, which must differ.
+func failedAlike(want error, got ref.Val) bool {
+	text := want.Error()
+	return types.IsError(got) && (strings.HasPrefix(text, "internal error") || strings.HasPrefix(text, "invalid qualifier type"))
 }
 
 func evalOne(t *testing.T, environment *Environment, text string, object value.Value) ref.Val {

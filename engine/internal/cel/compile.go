@@ -165,6 +165,7 @@ func (c compiler) compile(env *celgo.Env, text string, want *celgo.Type, at fiel
 	// the evaluation itself. These are planned without that, and metered instead.
 	program, err := c.scope.planner.NewInterpretable(tree.NativeRep(),
 		interpreter.CustomDecoratorV2(planOptionalOr),
+		interpreter.CustomDecoratorV2(selectionsOf(tree.NativeRep(), c.template.slots)),
 		interpreter.CustomDecoratorV2(meterOf(tree.NativeRep())),
 		interpreter.Optimize(),
 		interpreter.CompileRegexConstants(interpreter.MatchesRegexOptimization,

@@ -2,6 +2,7 @@ package cel
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -101,8 +102,7 @@ func (l *list) Size() ref.Val                               { return types.Int(l
 func (l *list) IsZeroValue() bool                           { return l.v.Len() == 0 }
 func (l *list) ConvertToNative(t reflect.Type) (any, error) { return native(l.v).ConvertToNative(t) }
 func (l *list) ConvertToType(t ref.Type) ref.Val            { return native(l.v).ConvertToType(t) }
-func (l *list) Add(other ref.Val) ref.Val                   { return l.elements().Add(other) }
-func (l *list) Iterator() traits.Iterator                   { return l.elements().Iterator() }
+func (l *list) Iterator() traits.Iterator                   { return &iterator{list: l, rest: l.v.Elems()} }
 
 func (l *list) elements() traits.Lister {
 	elems := make([]ref.Val, l.v.Len())
@@ -110,6 +110,19 @@ func (l *list) elements() traits.Lister {
 		elems[i] = wrap(elem)
 	}
 	return types.NewRefValList(types.DefaultTypeAdapter, elems)
+}
+
+// Add keeps a sum of the object's lists, such as all of a Pod's containers, in the value tree.
+func (l *list) Add(other ref.Val) ref.Val {
+	switch other := other.(type) {
+	case *list:
+		return &list{value.NewArray(slices.Concat(l.v.Elems(), other.v.Elems())...)}
+	case traits.Lister:
+		if other.Size() == types.IntZero {
+			return l
+		}
+	}
+	return l.elements().Add(other)
 }
 
 func (l *list) Get(index ref.Val) ref.Val {
@@ -137,4 +150,21 @@ func (l *list) Equal(other ref.Val) ref.Val {
 		return types.Bool(value.Equal(l.v, other.v))
 	}
 	return l.elements().Equal(other)
+}
+
+// iterator walks a list. CEL requires it to be a value, but never looks at it as one.
+type iterator struct {
+	*list
+	rest []value.Value
+}
+
+func (i *iterator) HasNext() ref.Val { return types.Bool(len(i.rest) > 0) }
+
+func (i *iterator) Next() ref.Val {
+	if len(i.rest) == 0 {
+		return nil
+	}
+	next := wrap(i.rest[0])
+	i.rest = i.rest[1:]
+	return next
 }
