@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,9 +33,9 @@ type Definition struct {
 	// Operations is empty when the template applies to all of them.
 	Operations []string
 
-	target     templates.Target
-	crd        *apiextensions.CustomResourceDefinition
-	structural *schema.Structural
+	// The CRD is large and seldom needed, so it is made from the template each time.
+	template *templates.ConstraintTemplate
+	target   templates.Target
 }
 
 // Read validates a ConstraintTemplate of any served version.
@@ -46,7 +47,7 @@ func Read(ctx context.Context, object value.Value) (*Definition, error) {
 	if err := crds.ValidateTargets(template); err != nil {
 		return nil, err
 	}
-	d := &Definition{Kind: template.Spec.CRD.Spec.Names.Kind, target: template.Spec.Targets[0]}
+	d := &Definition{Kind: template.Spec.CRD.Spec.Names.Kind, template: template, target: template.Spec.Targets[0]}
 	switch {
 	case d.Kind == "":
 		return nil, errors.New("spec.crd.spec.names.kind is missing")
@@ -58,14 +59,21 @@ func Read(ctx context.Context, object value.Value) (*Definition, error) {
 	if d.Operations, err = operations(d.target); err != nil {
 		return nil, err
 	}
-	if d.crd, err = crds.CreateCRD(template, crds.CreateSchema(template, match.Schema{})); err != nil {
+	crd, err := d.internalCRD()
+	if err != nil {
 		return nil, err
 	}
-	if err := crds.ValidateCRD(ctx, d.crd); err != nil {
+	if err := crds.ValidateCRD(ctx, crd); err != nil {
 		return nil, fmt.Errorf("invalid schema: %w", err)
 	}
-	d.structural, err = schema.NewStructural(d.crd.Spec.Validation.OpenAPIV3Schema)
-	return d, err
+	return d, nil
+}
+
+func (d *Definition) internalCRD() (*apiextensions.CustomResourceDefinition, error) {
+	// CreateCRD writes to the template's labels.
+	template := *d.template
+	template.Labels = maps.Clone(template.Labels)
+	return crds.CreateCRD(&template, crds.CreateSchema(&template, match.Schema{}))
 }
 
 func versionless(object value.Value) (*templates.ConstraintTemplate, error) {
@@ -115,7 +123,10 @@ func operations(target templates.Target) ([]string, error) {
 // CRD returns the definition of the template's constraint kind.
 func (d *Definition) CRD() (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	err := apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(d.crd.DeepCopy(), crd, nil)
+	internal, err := d.internalCRD()
+	if err == nil {
+		err = apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, crd, nil)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("convert the CRD of %s: %w", d.Kind, err)
 	}
@@ -125,14 +136,22 @@ func (d *Definition) CRD() (*apiextensionsv1.CustomResourceDefinition, error) {
 
 // Admit validates a constraint, and returns its spec with the schema's defaults.
 func (d *Definition) Admit(constraint value.Value) (value.Value, error) {
+	crd := &apiextensions.CustomResourceDefinition{Spec: apiextensions.CustomResourceDefinitionSpec{
+		Names:      apiextensions.CustomResourceDefinitionNames{Kind: d.Kind},
+		Validation: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: crds.CreateSchema(d.template, match.Schema{})},
+	}}
+	structural, err := schema.NewStructural(crd.Spec.Validation.OpenAPIV3Schema)
+	if err != nil {
+		return value.Value{}, err
+	}
 	fields, _ := constraint.With("status", value.Value{}).Native().(map[string]any)
 	// The API server drops a null before it validates, so `parameters:` with nothing
 	// under it is a constraint that kubectl applies.
-	defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
-	if err := crds.ValidateCR(&unstructured.Unstructured{Object: fields}, d.crd); err != nil {
+	defaulting.PruneNonNullableNullsWithoutDefaults(fields, structural)
+	if err := crds.ValidateCR(&unstructured.Unstructured{Object: fields}, crd); err != nil {
 		return value.Value{}, err
 	}
-	defaulting.Default(fields, d.structural)
+	defaulting.Default(fields, structural)
 	if fields["spec"] == nil {
 		return value.Value{}, nil
 	}
