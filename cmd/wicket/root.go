@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wicket-policy/wicket/internal/terminal"
 )
 
 // exitFailed is the status of a run that reached no verdict.
@@ -50,7 +52,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return int(status)
 	}
 	if err != nil {
-		root.PrintErrln("Error:", err)
+		// An error can quote an object, whose text must not drive the terminal.
+		root.PrintErrln("Error:", terminal.Lines(err.Error(), "  "))
 		return exitFailed
 	}
 	return 0
