@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +60,8 @@ func newGatorTestCommand() *cobra.Command {
 			if err := errors.Join(inputErr, engineErr); err != nil {
 				return failAsGator(cmd, "", err)
 			}
+			// The run is short and keeps most of what it reads, so collecting often would free little.
+			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			denied, err := gator.Test(cmd.Context(), cmd.OutOrStdout(), opts)
 			if err == nil && denied {
 				return exitStatus(1)

@@ -70,6 +70,15 @@ func TestLastingFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestStartingServerIsNotBelieved(t *testing.T) {
+	got := audit(t, proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path == "/readyz" && refuse(w, apierrors.NewInternalError(errors.New("crd-informer-synced failed")))
+	}), "--retry-timeout=200ms")
+	if got.status != 2 || !strings.Contains(got.stderr, "not ready") {
+		t.Errorf("exit status %d\n%s", got.status, got.stderr)
+	}
+}
+
 // expectPartial holds a scan to naming what it missed, finishing the rest, and drawing no conclusions.
 func expectPartial(t *testing.T, got output, missed ...string) {
 	t.Helper()

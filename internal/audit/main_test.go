@@ -41,9 +41,9 @@ func setUp(ctx context.Context) (err error) {
 	if cluster, err = testcluster.Start(ctx, testcluster.Options{ControllerManager: true}); err != nil {
 		return err
 	}
-	reports, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/openreports/reports-api").Output()
+	reports, err := testcluster.ReportCRDs(ctx)
 	if err != nil {
-		return fmt.Errorf("find the CRDs of OpenReports: %w", err)
+		return err
 	}
 	apply := func(paths ...string) error {
 		return testcluster.Poll(ctx, func() error {
@@ -51,7 +51,7 @@ func setUp(ctx context.Context) (err error) {
 			return err
 		})
 	}
-	if err := apply("../../crds", filepath.Join(strings.TrimSpace(string(reports)), "config", "crd"), "testdata/objects.yaml"); err != nil {
+	if err := apply("../../crds", reports, "testdata/objects.yaml"); err != nil {
 		return err
 	}
 	// Wicket runs only to make the constraints' CRDs, and is gone before the first test.

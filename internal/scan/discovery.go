@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -45,6 +46,10 @@ func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
 	var groups []*metav1.APIGroup
 	var lists []*metav1.APIResourceList
 	err := c.retry(ctx, func() (err error) {
+		// A server that is starting answers with only the kinds that it knows so far.
+		if err := c.rest.Get().AbsPath("/readyz").MaxRetries(0).Timeout(stallTimeout).Do(ctx).Error(); statusCode(err) >= http.StatusInternalServerError {
+			return fmt.Errorf("it is not ready: %w", err)
+		}
 		groups, lists, err = c.discovery.ServerGroupsAndResourcesWithContext(ctx)
 		var partial bool
 		if catalog.broken, partial = discovery.GroupDiscoveryFailedErrorGroups(err); partial {

@@ -50,6 +50,8 @@ type Scanner struct {
 
 	mu      sync.Mutex
 	targets []*target
+	// policies are those that the latest scan began with. A constraint added since has no results yet.
+	policies *engine.Policies
 	// unavailable has the broken APIs of the latest scan, and failures the resources whose latest list failed.
 	unavailable []Gap
 	failures    map[string]error
@@ -66,7 +68,10 @@ type target struct {
 
 // New returns a Scanner for an engine whose policies are loaded.
 func New(client *Client, e *engine.Engine, opts Options) *Scanner {
-	return &Scanner{Ledger: newLedger(), client: client, engine: e, opts: opts, namespaces: newNamespaces(client), failures: map[string]error{}}
+	return &Scanner{
+		Ledger: newLedger(), client: client, engine: e, opts: opts,
+		namespaces: newNamespaces(client), policies: e.Policies(), failures: map[string]error{},
+	}
 }
 
 // Scan reviews every object of the kinds that constraints match. What cannot be read keeps its
@@ -79,18 +84,7 @@ func (s *Scanner) Scan(ctx context.Context) error {
 		s.unavailable = []Gap{{What: "the cluster", Reason: err.Error()}}
 		return err
 	}
-	patterns := s.patterns()
-	targets := s.plan(catalog.Select(patterns))
-	s.mu.Lock()
-	s.targets, s.unavailable = targets, catalog.Gaps(patterns)
-	maps.DeleteFunc(s.failures, func(name string, _ error) bool {
-		return !slices.ContainsFunc(targets, func(t *target) bool { return t.Resource.String() == name })
-	})
-	s.mu.Unlock()
-	s.Ledger.dropKinds(func(kind schema.GroupKind) bool {
-		return !catalog.isBroken(kind.Group) &&
-			!slices.ContainsFunc(targets, func(t *target) bool { return t.reviewed && t.Resource.GroupKind() == kind })
-	})
+	targets := s.retarget(catalog)
 	// Namespaces come first, since every other review needs one.
 	first := min(1, len(targets))
 	s.namespaces.reset()
@@ -98,6 +92,24 @@ func (s *Scanner) Scan(ctx context.Context) error {
 		each(stage, func(t *target) { t.version = s.list(ctx, t, t.Query) })
 	}
 	return ctx.Err()
+}
+
+// retarget chooses the resources to scan, and forgets those that no longer exist or matter.
+func (s *Scanner) retarget(catalog *Catalog) []*target {
+	policies := s.engine.Policies()
+	patterns := s.patterns(policies)
+	targets := s.plan(catalog.Select(patterns))
+	s.Ledger.dropKinds(func(kind schema.GroupKind) bool {
+		return !catalog.isBroken(kind.Group) &&
+			!slices.ContainsFunc(targets, func(t *target) bool { return t.reviewed && t.Resource.GroupKind() == kind })
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.policies, s.targets, s.unavailable = policies, targets, catalog.Gaps(patterns)
+	maps.DeleteFunc(s.failures, func(name string, _ error) bool {
+		return !slices.ContainsFunc(targets, func(t *target) bool { return t.Resource.String() == name })
+	})
+	return targets
 }
 
 // Rescan reviews one namespace again, for the kinds of the latest Scan.
@@ -123,8 +135,7 @@ func each(targets []*target, do func(*target)) {
 	_ = group.Wait()
 }
 
-func (s *Scanner) patterns() []schema.GroupKind {
-	policies := s.engine.Policies()
+func (s *Scanner) patterns(policies *engine.Policies) []schema.GroupKind {
 	patterns := policies.Kinds(engine.Audit)
 	if !s.opts.SyncedKindsOnly {
 		return patterns
@@ -258,12 +269,12 @@ func (s *Scanner) setFailure(t *target, err error) {
 	}
 }
 
-func (s *Scanner) gaps() []Gap {
+func (s *Scanner) latest() (*engine.Policies, []Gap) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	gaps := slices.Concat(s.unavailable, s.namespaces.gaps())
 	for name, err := range s.failures {
 		gaps = append(gaps, Gap{What: name, Reason: err.Error()})
 	}
-	return MergeGaps(gaps)
+	return s.policies, MergeGaps(gaps)
 }

@@ -23,12 +23,13 @@ type View struct {
 	partial bool
 }
 
-// View returns the present state. The findings of constraints that are no longer loaded are left out.
+// View returns the present state. It has only the constraints that the latest scan began with.
 func (s *Scanner) View() *View {
 	v := &View{
-		Policies: s.engine.Policies(), entries: s.Ledger.sorted(), constraints: map[constraintKey]*engine.Constraint{},
+		entries: s.Ledger.sorted(), constraints: map[constraintKey]*engine.Constraint{},
 		partial: s.opts.Namespace != "" || s.opts.LabelSelector != "" || s.opts.FieldSelector != "" || s.opts.SyncedKindsOnly,
 	}
+	v.Policies, v.Gaps = s.latest()
 	for _, c := range v.Policies.Constraints() {
 		if len(c.Actions(engine.Audit)) > 0 {
 			v.constraints[keyOf(c)] = c
@@ -37,7 +38,6 @@ func (s *Scanner) View() *View {
 			v.NotAuditable = append(v.NotAuditable, engine.Skip{Constraint: c, Reason: reason})
 		}
 	}
-	v.Gaps = s.gaps()
 	for _, e := range v.entries {
 		if e.failure != "" {
 			v.Gaps = append(v.Gaps, Gap{What: e.member().Object.String(), Reason: e.failure})

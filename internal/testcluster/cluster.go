@@ -40,6 +40,7 @@ type Cluster struct {
 	Dynamic    dynamic.Interface
 	Kubeconfig string // the path of an administrator's kubeconfig
 	Dir        string // removed by Stop
+	EtcdURL    string
 
 	apiServerArgs []string
 
@@ -82,6 +83,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 		return err
 	}
 	etcdURL, peerURL := "http://"+loopback(ports[0]), "http://"+loopback(ports[1])
+	c.EtcdURL = etcdURL
 	if err := c.writeCredentials("https://" + loopback(ports[2])); err != nil {
 		return err
 	}

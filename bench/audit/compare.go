@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"time"
+
+	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+// compare has Gatekeeper and then `wicket audit` scan one cluster under the policies stored in it.
+func (o *options) compare(ctx context.Context) error {
+	if err := peer.RequireLoopbackOnly(); err != nil {
+		return err
+	}
+	cluster, err := startCluster(ctx)
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	fill, err := newFiller(ctx, cluster, 1)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(fill.growTo(ctx, o.comparePods), o.installLibrary(ctx, cluster)); err != nil {
+		return err
+	}
+	theirs, err := o.runGatekeeper(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	ours, err := o.runCommand(ctx, cluster, "--no-defaults")
+	if err != nil {
+		return err
+	}
+	if ours.violations == 0 || !maps.Equal(ours.totals, theirs.totals) {
+		return fmt.Errorf("the totals differ:\nWicket:     %v\nGatekeeper: %v", ours.totals, theirs.totals)
+	}
+	fmt.Printf("%d Pods under %d constraints. Both find the same %d violations, constraint by constraint.\n\n", o.comparePods, len(o.library)/2, ours.violations)
+	fmt.Println("| | Gatekeeper | `wicket audit` | Ratio |\n|---|--:|--:|--:|")
+	fmt.Printf("| Time | %.1f s | %.1f s | %.1f× |\n", theirs.duration.Seconds(), ours.duration.Seconds(), theirs.duration.Seconds()/ours.duration.Seconds())
+	fmt.Printf("| Peak memory | %.0f MB | %.0f MB | %.1f× |\n", theirs.megabytes(), ours.megabytes(), theirs.megabytes()/ours.megabytes())
+	return nil
+}
+
+// installLibrary runs Wicket for as long as it takes to make the constraints' CRDs.
+func (o *options) installLibrary(ctx context.Context, cluster *testcluster.Cluster) error {
+	generator, err := cluster.StartWicket(ctx, o.wicket, testcluster.WicketOptions{
+		Args: []string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=generate", "--no-defaults"},
+		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(peer.ApplyLibrary(ctx, cluster, o.library), generator.Stop())
+}
+
+// runGatekeeper takes Gatekeeper's own timing of the first audit that it starts once it is ready.
+// That leaves out its start and the loading of policies, which Wicket's time includes.
+func (o *options) runGatekeeper(ctx context.Context, cluster *testcluster.Cluster) (m measurement, err error) {
+	ports, err := testcluster.FreePorts(2)
+	if err != nil {
+		return m, err
+	}
+	spool, err := os.MkdirTemp(cluster.Dir, "spool-")
+	if err != nil {
+		return m, err
+	}
+	// It wants a certificate even to audit, and empties the spool folder, so the two cannot share one.
+	certificates, err := os.MkdirTemp(cluster.Dir, "certs-")
+	if err == nil {
+		_, err = testcluster.WriteCertificate(certificates)
+	}
+	if err != nil {
+		return m, err
+	}
+	process, err := testcluster.StartProcess(o.gatekeeper, []string{
+		"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=30", "--debug-use-fake-pod", "--disable-cert-rotation",
+		"--api-cache-dir=" + spool, "--cert-dir=" + certificates, "--log-level=ERROR",
+		fmt.Sprint("--health-addr=127.0.0.1:", ports[0]), fmt.Sprint("--prometheus-port=", ports[1]),
+	}, []string{"POD_NAME=gatekeeper", "POD_NAMESPACE=gatekeeper-system"})
+	if err != nil {
+		return m, err
+	}
+	defer process.Kill()
+	if err := process.WaitFor(ctx, func() error {
+		_, err := testcluster.Get(ctx, fmt.Sprintf("http://127.0.0.1:%d/readyz", ports[0]))
+		return err
+	}); err != nil {
+		return m, err
+	}
+	ready, spent := time.Now(), 0.0
+	err = watchMetrics(ctx, process, fmt.Sprintf("http://127.0.0.1:%d/metrics", ports[1]), func(metrics samples) bool {
+		total := metrics.sum("gatekeeper_audit_duration_seconds_sum")
+		m.duration, spent = seconds(total-spent), total
+		return m.duration > 0 && m.duration < time.Since(ready)
+	})
+	if err != nil {
+		return m, err
+	}
+	m.peakBytes = peer.PeakMemory(process.PID())
+	err = process.WaitFor(ctx, func() (err error) {
+		m.totals, err = statusTotals(ctx, cluster, ready)
+		return err
+	})
+	return m, err
+}
+
+// statusTotals fails until every constraint has the status of an audit that began after a time.
+func statusTotals(ctx context.Context, cluster *testcluster.Cluster, after time.Time) (map[string]int, error) {
+	out, err := cluster.Kubectl(ctx, "get", "constraints", "-o", "json")
+	if err != nil {
+		return nil, err
+	}
+	var list struct {
+		Items []struct {
+			Kind     string
+			Metadata struct{ Name string }
+			Status   struct {
+				AuditTimestamp  time.Time
+				TotalViolations int
+			}
+		}
+	}
+	if err := json.Unmarshal([]byte(out.Stdout), &list); err != nil {
+		return nil, err
+	}
+	totals := map[string]int{}
+	for _, c := range list.Items {
+		if c.Status.AuditTimestamp.Before(after.Truncate(time.Second)) {
+			return nil, fmt.Errorf("%s has no audit status yet", c.Kind)
+		}
+		if c.Status.TotalViolations > 0 {
+			totals[c.Kind+"/"+c.Metadata.Name] = c.Status.TotalViolations
+		}
+	}
+	return totals, nil
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+const growthNamespaces = 100
+
+// startCluster returns a control plane with Wicket's CRDs and those of OpenReports.
+func startCluster(ctx context.Context) (*testcluster.Cluster, error) {
+	reports, err := testcluster.ReportCRDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := testcluster.Start(ctx, testcluster.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if _, err = cluster.Kubectl(ctx, "create", "-f", reports); err == nil {
+		err = peer.Prepare(ctx, cluster)
+	}
+	if err != nil {
+		cluster.Stop()
+		return nil, err
+	}
+	return cluster, nil
+}
+
+// policySet is a way to choose the policies of a scan.
+type policySet struct {
+	name string
+	args []string
+}
+
+func (o *options) policySets(dir string) ([]policySet, error) {
+	sets := []policySet{{name: "built-ins"}}
+	if o.library == nil {
+		return sets, nil
+	}
+	data, err := json.Marshal(o.library)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, "library.json")
+	return append(sets, policySet{"library", []string{"--no-defaults", "--policies=" + file}}), os.WriteFile(file, data, 0o600)
+}
+
+func (o *options) measureGrowth(ctx context.Context, sizes []int) error {
+	cluster, err := startCluster(ctx)
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	fill, err := newFiller(ctx, cluster, growthNamespaces)
+	if err != nil {
+		return err
+	}
+	sets, err := o.policySets(cluster.Dir)
+	if err != nil {
+		return err
+	}
+	fmt.Println("| Pods | Policies | Audit | Violations | Time | Per Pod | Peak memory |\n|--:|---|---|--:|--:|--:|--:|")
+	for _, size := range sizes {
+		if err := fill.growTo(ctx, size); err != nil {
+			return err
+		}
+		for _, set := range sets {
+			if err := o.measureBoth(ctx, cluster, size, set); err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Println()
+	return nil
+}
+
+func (o *options) measureBoth(ctx context.Context, cluster *testcluster.Cluster, pods int, set policySet) error {
+	command, err := o.runCommand(ctx, cluster, set.args...)
+	if err != nil {
+		return err
+	}
+	server, err := o.runServer(ctx, cluster, set.args...)
+	if err != nil {
+		return err
+	}
+	if min(command.objects, server.objects) < pods || command.violations != server.violations {
+		return fmt.Errorf("with %d Pods, wicket audit found %d violations in %d objects, and the server %d in %d",
+			pods, command.violations, command.objects, server.violations, server.objects)
+	}
+	row := func(audit string, m measurement) {
+		fmt.Printf("| %d | %s | %s | %d | %.1f s | %d µs | %.0f MB |\n",
+			pods, set.name, audit, m.violations, m.duration.Seconds(), m.duration.Microseconds()/int64(pods), m.megabytes())
+	}
+	row("`wicket audit`", command)
+	row("in the cluster", server)
+	return nil
+}

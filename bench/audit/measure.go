@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+)
+
+// measurement is one scan.
+type measurement struct {
+	duration            time.Duration
+	peakBytes           int64
+	objects, violations int
+	// totals is by "Kind/name" of the constraint, and leaves out those with none.
+	totals map[string]int
+}
+
+func (m measurement) megabytes() float64 { return float64(m.peakBytes) / 1e6 }
+
+// runCommand times all of `wicket audit`, from its start to the end of its JSON.
+func (o *options) runCommand(ctx context.Context, cluster *testcluster.Cluster, args ...string) (m measurement, err error) {
+	output, err := os.Create(filepath.Join(cluster.Dir, "audit.json"))
+	if err != nil {
+		return m, err
+	}
+	defer func() { _ = output.Close() }()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, o.wicket, append([]string{"audit", "-o", "json", "--kubeconfig", cluster.Kubeconfig}, args...)...)
+	cmd.Stdout, cmd.Stderr = output, &stderr
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		return m, err
+	}
+	exited := make(chan error)
+	go func() { exited <- cmd.Wait() }()
+	// The kernel keeps the peak, but only for as long as the process lives.
+	for m.duration == 0 {
+		select {
+		case err = <-exited:
+			m.duration = time.Since(start)
+		case <-time.After(10 * time.Millisecond):
+			m.peakBytes = max(m.peakBytes, peer.PeakMemory(cmd.Process.Pid))
+		}
+	}
+	if err != nil && cmd.ProcessState.ExitCode() != 1 {
+		return m, fmt.Errorf("wicket audit: %w\n%s", err, stderr.String())
+	}
+	err = m.count(output.Name())
+	return m, err
+}
+
+func (m *measurement) count(path string) error {
+	var report struct {
+		Summary  struct{ Objects int }
+		Findings []struct {
+			Constraint struct{ Kind, Name string }
+			Action     string
+		}
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &report); err != nil {
+		return err
+	}
+	m.objects, m.totals = report.Summary.Objects, map[string]int{}
+	for _, f := range report.Findings {
+		if f.Action != "notice" {
+			m.totals[f.Constraint.Kind+"/"+f.Constraint.Name]++
+			m.violations++
+		}
+	}
+	return nil
+}
+
+// runServer times the first scan of `wicket serve`. Its memory is the peak up to the end of a second
+// scan, by when it has published the first and holds its results.
+func (o *options) runServer(ctx context.Context, cluster *testcluster.Cluster, args ...string) (m measurement, err error) {
+	w, err := cluster.StartWicket(ctx, o.wicket, testcluster.WicketOptions{
+		Args: append([]string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=5", "--log-level=WARNING"}, args...),
+		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
+	})
+	if err != nil {
+		return m, err
+	}
+	defer func() { err = cmp.Or(err, w.Stop()) }()
+	err = watchMetrics(ctx, w.Process, w.MetricsURL, func(metrics samples) bool {
+		scans := metrics.sum("gatekeeper_audit_duration_seconds_count")
+		if scans > 0 && m.duration == 0 {
+			m.duration = seconds(metrics.sum("gatekeeper_audit_duration_seconds_sum") / scans)
+		}
+		m.objects, m.violations = int(metrics.sum("wicket_audit_objects")), int(metrics.sum("wicket_audit_violations"))
+		return scans >= 2 && m.objects > 0
+	})
+	m.peakBytes = peer.PeakMemory(w.PID())
+	return m, err
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// samples is the text of a metrics page.
+type samples string
+
+// sum adds up the series of a metric.
+func (s samples) sum(name string) (sum float64) {
+	for line := range strings.Lines(string(s)) {
+		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {
+			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			sum += value
+		}
+	}
+	return sum
+}
+
+// watchMetrics reads a process's metrics until done says so. A scan can outlast testcluster's waits.
+func watchMetrics(ctx context.Context, process *testcluster.Process, url string, done func(samples) bool) error {
+	return wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		var page string
+		err := process.WaitFor(ctx, func() (err error) {
+			page, err = testcluster.Get(ctx, url)
+			return err
+		})
+		return err == nil && done(samples(page)), err
+	})
+}
