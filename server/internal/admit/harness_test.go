@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -104,7 +103,7 @@ type harness struct {
 	*Webhook
 	t        testing.TB
 	registry *prometheus.Registry
-	log      lockedBuffer
+	log      bytes.Buffer
 }
 
 // start returns a webhook with the policies loaded, or with nothing loaded if there are none.
@@ -206,20 +205,3 @@ func (h *harness) logged() string {
 type lookup func(ctx context.Context, name string) (*engine.Object, error)
 
 func (l lookup) Get(ctx context.Context, name string) (*engine.Object, error) { return l(ctx, name) }
-
-type lockedBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(data)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
-}
