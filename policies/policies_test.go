@@ -80,12 +80,18 @@ func review(tb testing.TB, e *engine.Engine, kind string, object *engine.Object)
 	return result
 }
 
-func TestThePrintedPoliciesAreTheBuiltIns(t *testing.T) {
+// printed returns what wicket policies prints for all kinds.
+func printed(t *testing.T) string {
+	t.Helper()
 	all := must[catalog.Catalog](t)(catalog.Read())
-	var printed strings.Builder
-	if err := all.WriteYAML(&printed, all.Kinds()); err != nil {
+	var out strings.Builder
+	if err := all.WriteYAML(&out, all.Kinds()); err != nil {
 		t.Fatal(err)
 	}
+	return out.String()
+}
+
+func TestThePrintedPoliciesAreTheBuiltIns(t *testing.T) {
 	byRef := func(objects []*engine.Object) map[engine.Ref]string {
 		texts := map[engine.Ref]string{}
 		for _, object := range objects {
@@ -93,10 +99,10 @@ func TestThePrintedPoliciesAreTheBuiltIns(t *testing.T) {
 		}
 		return texts
 	}
-	if diff := cmp.Diff(byRef(builtins(t)), byRef(parse(t, printed.String()))); diff != "" {
+	if diff := cmp.Diff(byRef(builtins(t)), byRef(parse(t, printed(t)))); diff != "" {
 		t.Error(diff)
 	}
-	if !strings.Contains(printed.String(), "  package lib.pod\n") {
+	if !strings.Contains(printed(t), "  package lib.pod\n") {
 		t.Error("the Rego is not printed as lines")
 	}
 }

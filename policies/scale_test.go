@@ -79,18 +79,3 @@ func TestAReviewDoesNotGrowWithTheCluster(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkScale(b *testing.B) {
-	for _, n := range []int{500, 5000} {
-		e := clusterOf(b, n)
-		for _, c := range scaleCases() {
-			review := c.reviewer(b, e)
-			b.Run(fmt.Sprint(c.name, "/", n), func(b *testing.B) {
-				review()
-				for b.Loop() {
-					review()
-				}
-			})
-		}
-	}
-}
