@@ -31,7 +31,7 @@ _ranked(holdings, key) := [entry[1] | some entry in sort(entries)] if {
 # description: For each key that the account's own holders would take past the limit, the figures.
 overruns(account) := [overrun |
 	wanted := k8s.resources.add(account.own)
-	replaced := k8s.resources.add([account.ledger.holdings[holder] | some holder, _ in account.own])
+	replaced := k8s.resources.add([object.get(account.ledger.holdings, holder, {}) | some holder, _ in account.own])
 	reserved := _reserved(account)
 	some key, limit in account.limit
 	quantity.positive(wanted[key])
