@@ -76,12 +76,13 @@ spec:
                     type: array
                 type: object
               validation:
-                description: Accepted for compatibility.
                 properties:
                   traces:
+                    description: Requests whose evaluation is logged.
                     items:
                       properties:
                         dump:
+                          description: Accepted for compatibility.
                           type: string
                         kind:
                           properties:

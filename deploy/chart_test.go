@@ -75,6 +75,8 @@ func TestValues(t *testing.T) {
 		{value: "builtins.overrides.WicketContainerLimits.enforcementAction=deny", want: "enforcementAction: deny", wantNot: "--mode=warn"},
 		{value: "builtins.overrides.WicketContainerLimits=false", want: "enforcementAction: warn", wantNot: "kind: WicketContainerLimits"},
 		{value: "certificate.secretName=mine,certificate.caBundle=PEM", want: "caBundle: UEVN", wantNot: "secrets"},
+		{value: "resources.limits.memory=500Mi", want: "value: 400MiB"},
+		{value: "resources.limits=null", want: "kind: Deployment", wantNot: "GOMEMLIMIT"},
 		{value: "certificate.secretName=mine", want: "together with certificate.caBundle", refused: true},
 		{value: "builtins.overrides.WicketLimits=false", want: "WicketLimits is not one of", refused: true},
 		{value: "webhook.failurPolicy=Fail", want: "failurPolicy", refused: true},

@@ -63,7 +63,7 @@ audit:
 
 # Emit an Event for each denial, warning and notice.
 events: true
-logDenies: true
+logDenies: false
 logLevel: INFO
 # More flags for wicket serve.
 extraArgs: []

@@ -38,8 +38,8 @@ func configSpec() schema {
 			"processes":          texts("Any of webhook, audit, sync and *."),
 			"excludedNamespaces": list("Names, which may start or end with *.", namespace),
 		})),
-		"validation": object("Accepted for compatibility.", fields{"traces": list("", object("", fields{
-			"user": text(""), "kind": groupVersionKind(""), "dump": text(""),
+		"validation": object("", fields{"traces": list("Requests whose evaluation is logged.", object("", fields{
+			"user": text(""), "kind": groupVersionKind(""), "dump": text("Accepted for compatibility."),
 		}))}),
 		"readiness": object("Accepted for compatibility. /readyz?verbose names what is pending.", fields{"statsEnabled": boolean("")}),
 	})

@@ -97,9 +97,11 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-            # The Node's memory, if there is no limit.
+            {{- with dig "limits" "memory" "" $values.resources | toString | regexFind "^[0-9]+[MG]i$" }}
+            # Go holds to this only loosely, so it is 80% of the limit.
             - name: GOMEMLIMIT
-              valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}
+              value: {{ div (mul (regexFind "[0-9]+" . | atoi) (ternary 1024 1 (hasSuffix "Gi" .)) 4) 5 }}MiB
+            {{- end }}
           ports:
             {{- range $name, $port := $values.ports }}
             - {name: {{ $name }}, containerPort: {{ int $port }}}
