@@ -121,10 +121,15 @@ func (in *install) sends(t *testing.T, group, resource string) bool {
 	})
 }
 
-func (in *install) leader(t *testing.T) string {
+func (in *install) leader(t *testing.T) (name string) {
 	t.Helper()
-	holder := in.kubectl(t, "get", "lease", "wicket-leader-audit-generate-status-webhook", "--namespace="+namespace, "-o=jsonpath={.spec.holderIdentity}")
-	name, _, _ := strings.Cut(holder, "_")
+	testcluster.Eventually(t, func() error {
+		holder := in.kubectl(t, "get", "lease", "wicket-leader-audit-generate-status-webhook", "--namespace="+namespace, "-o=jsonpath={.spec.holderIdentity}")
+		if name, _, _ = strings.Cut(holder, "_"); in.replicas[name] == nil {
+			return fmt.Errorf("the lease is held by %q", holder)
+		}
+		return nil
+	})
 	return name
 }
 

@@ -75,7 +75,7 @@ func (in *install) testRefusal(t *testing.T) {
 	template := readFile(t, "testdata/label-template.yaml")
 	must(t, in.create(t.Context(), strings.Replace(template, "sprintf", "sprintg", 1), deniedWith("line 5")))
 	in.ready(t, template)
-	must(t, in.create(t.Context(), needsLabel("bad", "{labelSelector: {matchExpressions: [{key: a, operator: In}]}}"), deniedWith("labelSelector")))
+	in.expect(t, needsLabel("bad", "{labelSelector: {matchExpressions: [{key: a, operator: In}]}}"), deniedWith("labelSelector"))
 }
 
 func (in *install) testIgnoreLabel(t *testing.T) {

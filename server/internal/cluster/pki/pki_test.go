@@ -2,6 +2,10 @@ package pki
 
 import (
 	"bytes"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
 	"testing"
 	"time"
 
@@ -77,6 +81,23 @@ func TestSuppliedCertificateIsRecognised(t *testing.T) {
 		if !m.Supplied() {
 			t.Errorf("%s: it would be replaced", name)
 		}
+	}
+}
+
+func TestGatekeepersCAIsKept(t *testing.T) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ca, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: gatekeeperCAName}, key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	left := Material{CACert: encode(ca.Raw), CAKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})}
+	nearItsEnd := ca.NotAfter.Add(-day)
+	next, _ := renew(t, left, nearItsEnd)
+	if err := Verify(next.Cert, left.CACert, nearItsEnd); err != nil || left.Supplied() || next.Supplied() {
+		t.Errorf("supplied: %t, then %t; the old CA says %v", left.Supplied(), next.Supplied(), err)
 	}
 }
 
