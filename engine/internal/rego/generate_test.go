@@ -1,0 +1,203 @@
+package rego
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
+
+// generator makes policies and objects from so few keys and values that they meet.
+type generator struct {
+	*rand.Rand
+	// documents and functions name the rules so far, and bound the variables in scope.
+	documents, functions, bound []string
+	variables                   int
+	overrides                   bool
+}
+
+func newGenerator(seed uint64) *generator { return &generator{Rand: rand.New(rand.NewPCG(seed, 1))} }
+
+func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
+
+func (g *generator) key() string { return g.pick("a", "b", "c") }
+
+func (g *generator) scalar() string {
+	return g.pick(`"a"`, `"a"`, `"b"`, `"c"`, `0`, `1`, `1`, `2.5`, `true`, `false`, `null`)
+}
+
+func (g *generator) json(depth int) string {
+	var parts []string
+	switch kind := g.IntN(6); {
+	case depth == 0 || (kind == 0 && depth < 3):
+		return g.scalar()
+	case kind <= 2 && depth < 4:
+		// A few are long enough for a search to build an index.
+		for range []int{0, 1, 2, 3, 3, 4, 4 + 10*(depth%2)}[g.IntN(7)] {
+			parts = append(parts, g.json(depth-1))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	for range 5 {
+		parts = append(parts, fmt.Sprintf("%q:%s", g.key(), g.json(depth-1)))
+	}
+	return "{" + strings.Join(parts, ",") + "}"
+}
+
+func (g *generator) value(depth int) value.Value {
+	v, err := value.ParseJSON(g.json(depth))
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// change replaces one part of v, and shares the rest as an inventory does.
+func (g *generator) change(v value.Value) value.Value {
+	path := []string{g.key(), g.key(), g.key()}[:1+g.IntN(3)]
+	if g.IntN(4) == 0 {
+		return v.WithAt(path, value.Value{})
+	}
+	return v.WithAt(path, g.value(4-len(path)))
+}
+
+func (g *generator) variable() string {
+	g.variables++
+	return fmt.Sprint("v", g.variables)
+}
+
+func (g *generator) bind() string {
+	g.bound = append(g.bound, g.variable())
+	return g.bound[len(g.bound)-1]
+}
+
+func (g *generator) ref() string {
+	ref := g.pick("input.review.object", "input.review.object", "input.parameters", "data.inventory", "data.inventory")
+	switch n := g.IntN(10); {
+	case n < 5 && len(g.bound) > 0:
+		ref = g.bound[max(g.IntN(len(g.bound)), g.IntN(len(g.bound)))]
+	case n < 7 && len(g.documents) > 0:
+		ref = g.pick(g.documents...)
+	default:
+		ref += "." + g.key()
+	}
+	switch n := g.IntN(10); {
+	case n < 2:
+		return ref + "." + g.key()
+	case n == 2 && len(g.bound) > 0:
+		return ref + "[" + g.pick(g.bound...) + "]"
+	case n == 3:
+		return fmt.Sprintf("object.get(%s, %s, %s)", ref, g.pick(`"a"`, `["b", "c"]`, `["c", 0]`), g.pick("{}", "input.parameters"))
+	}
+	return ref
+}
+
+func (g *generator) term(depth int) string {
+	switch n := g.IntN(20); {
+	case n < 2:
+		return g.scalar()
+	case depth == 0 || n < 11:
+		return g.ref()
+	case n < 14 && len(g.functions) > 0:
+		return fmt.Sprintf("%s(%s)", g.pick(g.functions...), g.term(depth-1))
+	case n < 17:
+		return fmt.Sprintf(g.pick("[%s, %s]", `{"a": %s, "b": %s}`, "{%s, %s}", `sprintf("%%v-%%v", [%s, %s])`, "{%s: %s}"), g.term(depth-1), g.term(depth-1))
+	}
+	defer g.scope()()
+	body := g.body(depth - 1)
+	return fmt.Sprintf(g.pick("[%[1]s | %[3]s]", "{%[1]s | %[3]s}", "count({%[1]s | %[3]s})", "{%[1]s: %[2]s | %[3]s}"), g.term(0), g.term(0), body)
+}
+
+// scope returns a function that ends the scope which starts here.
+func (g *generator) scope() func() {
+	outer := slices.Clone(g.bound)
+	return func() { g.bound = outer }
+}
+
+func (g *generator) loop() string {
+	source := g.ref()
+	if g.IntN(3) == 0 {
+		return fmt.Sprintf("some %s, %s in %s", g.bind(), g.bind(), source)
+	}
+	return fmt.Sprintf("%s := %s%s", g.bind(), source, g.pick("[_]", "[_]", "[_][_]", "[_].a"))
+}
+
+func (g *generator) statement(depth int) string {
+	switch n := g.IntN(20); {
+	case n < 4:
+		return g.loop()
+	case n < 7:
+		term := g.term(depth)
+		if g.overrides {
+			term += fmt.Sprintf(" with %s.%s as %s", g.pick("input.review.object", "input.parameters", "data.inventory"), g.key(), g.term(0))
+		}
+		return g.bind() + " := " + term
+	case n < 12 && len(g.bound) > 0:
+		return g.bound[len(g.bound)-1] + g.pick("", "", ".a") + " == " + g.term(min(depth, 1))
+	case n < 15:
+		return fmt.Sprintf("%s %s %s", g.term(depth), g.pick("!=", "!=", "<", ">=", "in"), g.term(0))
+	case n < 18:
+		return g.pick("not ", "not ", "") + g.term(min(depth, 1)) + g.pick("", " == "+g.ref())
+	case depth > 0:
+		defer g.scope()()
+		domain := g.ref()
+		return fmt.Sprintf("every %s in %s { %s }", g.bind(), domain, g.statement(depth-1))
+	}
+	return g.ref()
+}
+
+func (g *generator) body(depth int) string {
+	var statements []string
+	if g.IntN(3) > 0 {
+		statements = append(statements, g.loop())
+	}
+	for range 1 + g.IntN(3) - len(statements)*g.IntN(2) {
+		statements = append(statements, g.statement(depth))
+	}
+	return strings.Join(statements, "; ")
+}
+
+// rule fills a head, whose %[1]s and %[2]s may use what the body binds.
+func (g *generator) rule(head string, params ...string) string {
+	g.bound = params
+	body := g.body(2)
+	return strings.NewReplacer("%[1]s", g.term(0), "%[2]s", g.term(1)).Replace(head) + " if { " + body + " }\n"
+}
+
+func (g *generator) policy() string {
+	g.overrides = g.IntN(8) == 0
+	text := "package generated\n"
+	for i := range g.IntN(5) {
+		name := fmt.Sprint("r", i)
+		var params []string
+		kind := g.pick("", "", " := %[2]s", " contains %[2]s", " contains %[2]s", ` contains {"a": %[1]s, "b": %[2]s}`,
+			"[%[1]s] := %[2]s", "[%[1]s] contains %[2]s", "(x)", "(x)", "(x) := %[2]s")
+		single := kind == "" || kind[0] == '(' || strings.HasPrefix(kind, " :=")
+		if strings.HasPrefix(kind, "(") {
+			params = []string{"x"}
+		}
+		for range 1 + g.IntN(2) {
+			text += g.rule(name+kind, params...)
+			if single && g.IntN(4) == 0 {
+				text += g.rule("else := %[1]s", params...)
+			}
+		}
+		if single && params == nil && g.IntN(3) == 0 {
+			text += fmt.Sprintf("default %s := %s\n", name, g.scalar())
+		}
+		if params != nil {
+			g.functions = append(g.functions, name)
+		} else {
+			g.documents = append(g.documents, name)
+		}
+		if strings.Contains(kind, "{") {
+			text += fmt.Sprintf(`violation contains {"msg": "pattern", "details": x} if %s[{"a": %s, "b": x}]`+"\n", name, g.scalar())
+		}
+	}
+	for i := range 3 {
+		text += g.rule(fmt.Sprintf(`violation contains {"msg": "%d", "details": [%%[1]s, %%[2]s]}`, i))
+	}
+	return text
+}
