@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,14 +14,9 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/wicket-policy/wicket/bench/internal/inprocess"
 	"github.com/wicket-policy/wicket/bench/internal/overtls"
 )
-
-//go:embed pod.yaml
-var podYAML []byte
 
 type options struct {
 	wicket, library, gator, gatekeeper string
@@ -58,7 +52,7 @@ func (o options) run(ctx context.Context) (err error) {
 		return fmt.Errorf("-only: %w", err)
 	}
 	config := inprocess.Config{Wicket: o.wicket, Gator: o.gator, Duration: o.duration, Only: only}
-	if config.Pod, err = yaml.YAMLToJSON(podYAML); err != nil {
+	if config.Pod, err = inprocess.Pod(); err != nil {
 		return err
 	}
 	if o.library != "" {

@@ -34,6 +34,7 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(newCheckCommand(), newExplainCommand())
 	root.AddCommand(newPoliciesCommand())
+	root.AddCommand(newBenchCommand(), newCompileCommand())
 	root.AddCommand(newServeCommand())
 	root.AddCommand(newSpecCommand(), newGatorCommand(), newAuditCommand())
 	root.AddCommand(newVersionCommand())

@@ -54,7 +54,9 @@ func story(t *testing.T, c *client.Client, source schema.Source) []string {
 			responses, err := c.Review(ctx, handlertest.NewReview("", "new", "x"), opts...)
 			var results []string
 			for _, r := range responses.Results() {
-				results = append(results, fmt.Sprintf("%s %s: %s %#v", r.EnforcementAction, r.Constraint.GetName(), r.Msg, r.Metadata))
+				// What follows this code depends on the version of OPA.
+				msg := strings.SplitAfter(r.Msg, "eval_conflict_error")[0]
+				results = append(results, fmt.Sprintf("%s %s: %s %#v", r.EnforcementAction, r.Constraint.GetName(), msg, r.Metadata))
 			}
 			slices.Sort(results)
 			seen = append(seen, fmt.Sprint("failed ", err != nil, " ", results))
@@ -86,11 +88,11 @@ func TestBehavesAsTheStockDriver(t *testing.T) {
 		{want: "cluster", rules: `violation[{"msg": sprintf("%v", [data.inventory])}] { true }`},
 		{want: "first: m", rules: `violation[{"msg": "m", "dropped": n}] { n := [1, 2][_] }`},
 		{want: "failed false []", rules: `violation[v] { v := input.review.object[_] }`},
-		{want: "first: m", rules: `violation[{"msg": "m"}] = false { true }`},
+		{want: "failed false []", rules: `violation[{"msg": "m"}] = false { true }`},
 		{want: "first: m", rules: `violation := {{"msg": "m"}}`},
 		{want: "failed true", rules: `violation[{"msg": input.review.object}] { true }`},
 		{want: "template:2: eval_conflict_error", rules: "x = v { v := input.review.object[_] }\n" + `violation[{"msg": x}] { true }`},
-		{want: `libs["lib_0"]:2: eval_conflict_error`, libs: []string{"package lib.a\nf(x) = v { v := x[_] }"}, rules: `violation[{"msg": data.lib.a.f(input.review.object)}] { true }`},
+		{want: `libs["lib_0"]:2: eval_conflict_error`, libs: []string{"package lib.a\nf(x) = v { v := x[_] }"}, rules: `violation[{"msg": m}] { m := data.lib.a.f(input.review.object) }`},
 		{want: "invalid true", rules: `violation contains {"msg": "m"} if true`},
 		{want: "invalid true", version: "v1", rules: `violation[{"msg": "m"}] { true }`},
 		{want: "invalid true", rules: `allow { true }`},

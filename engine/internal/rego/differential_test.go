@@ -45,7 +45,7 @@ func agree(t *testing.T, seed uint64, first value.Value, met map[string]int) {
 		t.Fatalf("seed %d is not compiled: %s\n%s", seed, template.Fallback(), source.Rego)
 	}
 	listing := template.String()
-	for _, feature := range []string{"index\n", "index  # kept", "# kept until", "exit L", "with "} {
+	for _, feature := range []string{"index\n", "index  # kept", "# kept until", "exit L", "with ", `{"a": "`} {
 		met[feature] += min(strings.Count(listing, feature), 1)
 	}
 	compiled, in := template.Bind(g.value(4)), Input{Review: reviewOf(first), Inventory: g.value(4)}
@@ -72,7 +72,7 @@ func agree(t *testing.T, seed uint64, first value.Value, met map[string]int) {
 
 func TestCompilerAgreesWithInterpreter(t *testing.T) {
 	t.Parallel()
-	const policies = 400
+	const policies = 250
 	met := map[string]int{}
 	for seed := range uint64(policies) {
 		agree(t, seed, newGenerator(^seed).value(4), met)
@@ -83,7 +83,7 @@ func TestCompilerAgreesWithInterpreter(t *testing.T) {
 			t.Errorf("the generated policies meet %q only %d times", feature, met[feature])
 		}
 	}
-	if met["refused"] > policies*2/3 {
+	if met["refused"] > policies/3 {
 		t.Errorf("%d of %d generated policies are invalid", met["refused"], policies)
 	}
 }

@@ -16,9 +16,16 @@ type generator struct {
 	documents, functions, bound []string
 	variables                   int
 	overrides                   bool
+	// typed names what the type checker may know enough about to refuse its use.
+	typed map[string]bool
 }
 
-func newGenerator(seed uint64) *generator { return &generator{Rand: rand.New(rand.NewPCG(seed, 1))} }
+func newGenerator(seed uint64) *generator {
+	return &generator{Rand: rand.New(rand.NewPCG(seed, 1)), typed: map[string]bool{}}
+}
+
+// opaque hides the type of a term.
+func opaque(term string) string { return `object.get({}, 0, ` + term + ")" }
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
@@ -83,6 +90,9 @@ func (g *generator) ref() string {
 	default:
 		ref += "." + g.key()
 	}
+	if g.typed[ref] {
+		ref = opaque(ref)
+	}
 	switch n := g.IntN(10); {
 	case n < 2:
 		return ref + "." + g.key()
@@ -101,7 +111,7 @@ func (g *generator) term(depth int) string {
 	case depth == 0 || n < 11:
 		return g.ref()
 	case n < 14 && len(g.functions) > 0:
-		return fmt.Sprintf("%s(%s)", g.pick(g.functions...), g.term(depth-1))
+		return fmt.Sprintf("%s(%s)", g.pick(g.functions...), g.ref())
 	case n < 17:
 		return fmt.Sprintf(g.pick("[%s, %s]", `{"a": %s, "b": %s}`, "{%s, %s}", `sprintf("%%v-%%v", [%s, %s])`, "{%s: %s}"), g.term(depth-1), g.term(depth-1))
 	}
@@ -133,30 +143,44 @@ func (g *generator) statement(depth int) string {
 		if g.overrides {
 			term += fmt.Sprintf(" with %s.%s as %s", g.pick("input.review.object", "input.parameters", "data.inventory"), g.key(), g.term(0))
 		}
-		return g.bind() + " := " + term
+		g.typed[g.bind()] = true
+		return g.bound[len(g.bound)-1] + " := " + term
 	case n < 12 && len(g.bound) > 0:
-		return g.bound[len(g.bound)-1] + g.pick("", "", ".a") + " == " + g.term(min(depth, 1))
+		return g.newest() + g.pick("", "", ".a") + " == " + g.term(min(depth, 1))
 	case n < 15:
-		return fmt.Sprintf("%s %s %s", g.term(depth), g.pick("!=", "!=", "<", ">=", "in"), g.term(0))
+		return fmt.Sprintf("%s %s %s", opaque(g.term(depth)), g.pick("!=", "!=", "<", ">=", "in"), g.term(0))
 	case n < 18:
-		return g.pick("not ", "not ", "") + g.term(min(depth, 1)) + g.pick("", " == "+g.ref())
+		return g.pick("not ", "not ", "") + opaque(g.term(min(depth, 1))) + g.pick("", " == "+g.ref())
 	case depth > 0:
 		defer g.scope()()
 		domain := g.ref()
-		return fmt.Sprintf("every %s in %s { %s }", g.bind(), domain, g.statement(depth-1))
+		return fmt.Sprintf("every %s in %s { %s }", g.bind(), domain, g.using(len(g.bound)-1, g.statement(depth-1)))
 	}
 	return g.ref()
 }
 
 func (g *generator) body(depth int) string {
 	var statements []string
+	outer := len(g.bound)
 	if g.IntN(3) > 0 {
 		statements = append(statements, g.loop())
 	}
 	for range 1 + g.IntN(3) - len(statements)*g.IntN(2) {
 		statements = append(statements, g.statement(depth))
 	}
-	return strings.Join(statements, "; ")
+	return g.using(outer, strings.Join(statements, "; "))
+}
+
+// using adds a use of the variables from index first on, which Rego asks for.
+func (g *generator) using(first int, body string) string {
+	return body + "; is_array([" + strings.Join(g.bound[first:], ", ") + "])"
+}
+
+func (g *generator) newest() string {
+	if name := g.bound[len(g.bound)-1]; !g.typed[name] {
+		return name
+	}
+	return opaque(g.bound[len(g.bound)-1])
 }
 
 // rule fills a head, whose %[1]s and %[2]s may use what the body binds.
@@ -190,10 +214,12 @@ func (g *generator) policy() string {
 		if params != nil {
 			g.functions = append(g.functions, name)
 		} else {
-			g.documents = append(g.documents, name)
+			g.documents, g.typed[name] = append(g.documents, name), true
 		}
 		if strings.Contains(kind, "{") {
-			text += fmt.Sprintf(`violation contains {"msg": "pattern", "details": x} if %s[{"a": %s, "b": x}]`+"\n", name, g.scalar())
+			// Some of the rules take a member of their result from the key of a loop.
+			text += fmt.Sprintf(`%s contains {"a": k, "b": x} if { x := %s[k]%s }`+"\n", name, g.pick("input.review.object", "data.inventory"), g.pick("", "[_]", ".a"))
+			text += fmt.Sprintf(`violation contains {"msg": "pattern", "details": x} if %s[{"a": %q, "b": x}]`+"\n", name, g.key())
 		}
 	}
 	for i := range 3 {

@@ -2,6 +2,7 @@ package rego
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -69,13 +70,32 @@ func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data 
 		query = query.WithQueryTracer(&seen.events).WithPrintHook(seen)
 	}
 	err = query.Iter(call.Context(), func(bindings topdown.QueryResult) error {
-		result = value.FromAST(bindings[resultVar].Value)
+		result = call.FromTerm(bindings[resultVar])
 		return nil
 	})
 	if watch.Cancelled() {
 		return value.Value{}, watch.Err()
 	}
-	return result, err
+	return result, withoutValues(err)
+}
+
+// withoutValues words a conflict as Gatekeeper does. This version of OPA quotes
+// the values, which may be secret, and the text reaches responses and Events.
+func withoutValues(err error) error {
+	conflict, ok := errors.AsType[*topdown.Error](err)
+	if !ok || conflict.Code != topdown.ConflictErr {
+		return err
+	}
+	plain := &topdown.Error{Code: conflict.Code, Location: conflict.Location}
+	switch subject, _, _ := strings.Cut(conflict.Message, " "); subject {
+	case "function":
+		plain.Message = "functions must not produce multiple outputs for same inputs"
+	case "rule":
+		plain.Message = "complete rules must not produce multiple outputs"
+	default:
+		return err
+	}
+	return plain
 }
 
 // observer collects the trace of an evaluation and what it prints.

@@ -123,8 +123,12 @@ func describe(src Source, opts Options) string {
 
 // dataFor returns the data document that holds an inventory.
 func (t *Template) dataFor(inventory value.Value) value.Value {
-	if !t.readsData || !inventory.Defined() {
+	if !t.readsData {
 		return value.NewObject()
+	}
+	if !inventory.Defined() {
+		// In Gatekeeper data.inventory exists before anything has been synced.
+		inventory = value.NewObject()
 	}
 	if last := t.data.Load(); last != nil && last.Field("inventory").Identity() == inventory.Identity() {
 		return *last

@@ -99,6 +99,19 @@ func TestFallbackIsVisibleAndRight(t *testing.T) {
 	}
 }
 
+func TestConflictsQuoteNoValues(t *testing.T) {
+	for rules, want := range map[string]string{
+		"x := v if some v in input.review.object\n" + deny("x"):                     "complete rules must not produce multiple outputs",
+		"f(list) := v if some v in list\n" + deny("f(input.review.object)"):         "functions must not produce multiple outputs for same inputs",
+		`x[k] := v if { k := 1; some v in input.review.object }` + "\n" + deny("x"): "object keys must be unique",
+	} {
+		_, err := mustCompile(t, rules, Options{}).Bind(value.Value{}).Eval(t.Context(), Input{Review: reviewOf(parse(t, `["secret", "other"]`))})
+		if want = "template:2: eval_conflict_error: " + want; err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestOnlyTheTracePrints(t *testing.T) {
 	policy := mustCompile(t, `violation contains {"msg": "m"} if print("saw", input.review.object)`, Options{}).Bind(value.Value{})
 	in := Input{Review: reviewOf(value.NewInt(7))}

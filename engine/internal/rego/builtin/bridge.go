@@ -73,7 +73,7 @@ func (b bridge) run(c *Call, args []value.Value) value.Value {
 		}
 		return value.Value{}
 	}
-	return c.fromTerm(result)
+	return c.FromTerm(result)
 }
 
 // aside runs work that may not look at the clock, and gives up waiting for it
@@ -96,7 +96,8 @@ func aside(c *Call, work func()) {
 	}
 }
 
-func (c *Call) fromTerm(t *ast.Term) value.Value {
+// FromTerm converts a result of OPA's, and charges for it.
+func (c *Call) FromTerm(t *ast.Term) value.Value {
 	if t == nil {
 		return value.Value{}
 	}

@@ -68,7 +68,7 @@ func (f Function) Interpreted(c *Call) *topdown.Builtin {
 		Func: func(_ topdown.BuiltinContext, operands []*ast.Term, yield func(*ast.Term) error) error {
 			args := make([]value.Value, f.Decl.Arity())
 			for i := range args {
-				args[i] = value.FromAST(operands[i].Value)
+				args[i] = c.FromTerm(operands[i])
 			}
 			if result := call(c, args); result.Defined() {
 				return yield(result.Term())

@@ -5,11 +5,38 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
+// remembered is how many calls of a costly function an evaluation remembers. The
+// rules of a template tend to ask the same questions of each container in turn.
+const remembered = 8
+
 type function struct {
 	id     int
 	params []plan.Reg
 	result plan.Reg
 	body   step
+	// memory is the first register of a window with room for some calls, each
+	// as its arguments and then its result.
+	memory, room int
+}
+
+// calls counts the calls of a function since its memory was last valid.
+type calls struct {
+	epoch uint64
+	count int
+}
+
+func (c *compiler) function(src *plan.Func) *function {
+	f := &function{id: claim(&c.sizes.funcs), params: src.Params, result: src.Result, body: c.each(src.Blocks, end)}
+	if len(f.params) == 0 {
+		return f
+	}
+	plan.Walk(src.Blocks, func(s *plan.Stmt) {
+		if s.Op == plan.Call || s.Op == plan.Scan {
+			f.room = remembered
+		}
+	})
+	f.memory, _ = c.window(f.room * (len(f.params) + 1))
+	return f
 }
 
 // run evaluates f on the arguments that are in its registers.
@@ -17,29 +44,60 @@ func (f *function) run(m *machine) value.Value {
 	m.Tick(1)
 	m.regs[f.result] = value.Value{}
 	f.body(m)
-	m.computed[f.id] = m.epoch
 	return m.regs[f.result]
 }
 
-// call does not evaluate again what the callee's registers still hold. So a rule
-// runs once in an evaluation, and a function once for a run of equal calls.
+// once evaluates a rule the first time, and then finds its value in its register.
+func (f *function) once(m *machine) value.Value {
+	if seen := &m.calls[f.id]; seen.epoch != m.epoch {
+		f.run(m)
+		seen.epoch = m.epoch
+	}
+	return m.regs[f.result]
+}
+
+// recall evaluates f unless it has lately been given the very same arguments.
+func (f *function) recall(m *machine) value.Value {
+	seen, regs, n := &m.calls[f.id], m.regs, len(f.params)
+	if seen.epoch != m.epoch {
+		*seen = calls{epoch: m.epoch}
+	}
+search:
+	for i := range min(seen.count, f.room) {
+		call := regs[f.memory+i*(n+1):]
+		for j, param := range f.params {
+			if call[j].Identity() != regs[param].Identity() {
+				continue search
+			}
+		}
+		return call[n]
+	}
+	result, at := f.run(m), f.memory+seen.count%remembered*(n+1)
+	m.gather(at, at+n, f.params)
+	regs[at+n] = result
+	seen.count++
+	return result
+}
+
 func (c *compiler) call(s *plan.Stmt, next step) step {
 	f, args, dst := c.funcs[s.Func], s.Args, s.Dst
 	return func(m *machine) outcome {
-		regs, known := m.regs, m.computed[f.id] == m.epoch
 		for i, param := range f.params {
-			if arg := regs[args[i]]; arg.Identity() != regs[param].Identity() {
-				regs[param], known = arg, false
-			}
+			m.regs[param] = m.regs[args[i]]
 		}
-		result := regs[f.result]
-		if !known {
+		var result value.Value
+		switch {
+		case len(args) == 0:
+			result = f.once(m)
+		case f.room > 0:
+			result = f.recall(m)
+		default:
 			result = f.run(m)
 		}
 		if !result.Defined() {
 			return failed
 		}
-		regs[dst] = result
+		m.regs[dst] = result
 		return next(m)
 	}
 }

@@ -24,7 +24,7 @@ func Compile(src *plan.Program, library *builtin.Library) *Program {
 		funcs: map[*plan.Func]*function{}, collects: map[plan.Reg]collector{},
 	}
 	for _, f := range src.Funcs {
-		c.funcs[f] = &function{id: claim(&c.sizes.funcs), params: f.Params, result: f.Result, body: c.each(f.Blocks, end)}
+		c.funcs[f] = c.function(f)
 	}
 	c.entry = c.funcs[src.Entry]
 	c.pool.New = c.Program.newMachine

@@ -33,10 +33,9 @@ func (o outcome) passes(label outcome) bool { return o > 0 && o != label }
 type machine struct {
 	builtin.Call
 	regs []value.Value
-	// epoch names the present input and data. A function whose entry in computed
-	// is the epoch still has its last arguments and result in its registers.
+	// epoch names the present input and data.
 	epoch, epochs uint64
-	computed      []uint64
+	calls         []calls
 	// lists are where Collects gather, and searches are the state of Joins.
 	lists    []list
 	searches []search
@@ -70,7 +69,7 @@ func (p *Program) NewInstance() *Instance {
 func (p *Program) newMachine() any {
 	return &machine{
 		regs:     append([]value.Value(nil), p.initial...),
-		computed: make([]uint64, p.sizes.funcs),
+		calls:    make([]calls, p.sizes.funcs),
 		lists:    make([]list, p.sizes.lists),
 		searches: make([]search, p.sizes.searches),
 	}

@@ -32,7 +32,10 @@ func Build(modules []*ast.Module, entry string, capabilities *ast.Capabilities, 
 	o := optimizer{Program: p, impure: impure, labels: &l.labels, origins: map[Reg]origin{Data: {stable: true, stored: true}}}
 	for _, f := range p.Funcs {
 		o.optimize(f)
+		o.done = append(o.done, f)
 	}
+	p.Funcs = o.done
+	p.compact()
 	return p, nil
 }
 
@@ -60,6 +63,9 @@ type optimizer struct {
 	impure  func(builtin string) bool
 	labels  *labels
 	origins map[Reg]origin
+	// done lists the functions so far, of which copies are narrowed ones.
+	done   []*Func
+	copies int
 }
 
 func (o *optimizer) optimize(f *Func) {
@@ -71,6 +77,7 @@ func (o *optimizer) optimize(f *Func) {
 		f.Reads = &Reads{whole: true}
 		return
 	}
+	o.narrow(f)
 	f.Reads = o.keep(f.Blocks)
 	if o.join(f) {
 		f.Reads = o.keep(f.Blocks)

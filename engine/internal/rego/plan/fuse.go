@@ -17,7 +17,8 @@ func (o *optimizer) fuse(f *Func) {
 	walkBlocks(f.Blocks, func(b *Block) {
 		var out []*Stmt
 		for _, s := range b.Stmts {
-			if n := len(out); n > 0 && uses[out[n-1].Dst] == 1 && o.absorb(out[n-1], s) {
+			s.single = uses[s.Dst] == 1
+			if n := len(out); n > 0 && out[n-1].single && o.absorb(out[n-1], s) {
 				continue
 			}
 			out = append(out, s)
@@ -33,7 +34,7 @@ func (o *optimizer) absorb(first, second *Stmt) bool {
 	}
 	switch {
 	case first.Op == Get && second.Op == Get && first.Stored == second.Stored:
-		first.Dst, first.Path = second.Dst, append(first.Path, second.Path...)
+		first.Dst, first.single, first.Path = second.Dst, second.single, append(first.Path, second.Path...)
 		return true
 	case first.Op == Builtin && first.Name == "neq" && second.Op == NotEqual && o.Initial[second.Args[1]].IsFalse():
 		*first = Stmt{Op: NotEqual, Args: first.Args}

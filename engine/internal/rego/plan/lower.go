@@ -56,11 +56,6 @@ func newLowerer(policy *pb.Policy) *lowerer {
 	}
 }
 
-func (l *lowerer) fresh() Reg {
-	l.Initial = append(l.Initial, value.Value{})
-	return Reg(len(l.Initial) - 1)
-}
-
 func (l *lowerer) intern(v value.Value) Reg {
 	key := v.Kind().String() + v.Str() + v.NumberText()
 	shared := v.Kind() == value.String || v.Kind() == value.Number

@@ -100,10 +100,18 @@ type Stmt struct {
 	// input.parameters and on Reads. It is computed once for as long as those hold.
 	Kept  bool
 	Reads *Reads
+
+	// single marks a result that only one statement reads.
+	single bool
 }
 
 // produces reports whether all that s does is to compute Dst.
 func (s *Stmt) produces() bool { return s.Op <= Builtin }
+
+func (p *Program) fresh() Reg {
+	p.Initial = append(p.Initial, value.Value{})
+	return Reg(len(p.Initial) - 1)
+}
 
 func (p *Program) constant(r Reg) (value.Value, bool) { return p.Initial[r], p.Initial[r].Defined() }
 
