@@ -79,6 +79,58 @@ Feature: WicketContainerLimits
       | init container | null          |
       | sidecar        | Always        |
 
+  Scenario Outline: The mirror of a static Pod is never denied: <case>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: etcd, namespace: shop, annotations: {<annotation>: 5f2c}}
+      spec:
+        nodeName: <node>
+        containers: [{name: etcd, image: etcd:3, resources: {limits: {cpu: 1}}}]
+      """
+    Then the findings are:
+      | action   | message             |
+      | <action> | has no memory limit |
+
+    Examples:
+      | case                   | annotation                  | node | action |
+      | a mirror               | kubernetes.io/config.mirror | cp-1 | notice |
+      | a Pod that is pinned   | kubernetes.io/config.hash   | cp-1 | deny   |
+      | the mark without a Node | kubernetes.io/config.mirror | ""  | deny   |
+
+  Scenario Outline: A patch in a workflow's artifact needs no limits: <verb> <selector>
+    When I create:
+      """
+      apiVersion: argoproj.io/v1alpha1
+      kind: Workflow
+      metadata: {name: release, namespace: shop}
+      spec:
+        entrypoint: roll
+        templates:
+          - name: roll
+            container: {image: kubectl:1, args: [<verb>, /cart.yaml], resources: {limits: {cpu: 1, memory: 1Gi}}}
+            inputs:
+              artifacts:
+                - name: cart
+                  path: /cart.yaml
+                  raw:
+                    data: |
+                      apiVersion: apps/v1
+                      kind: Deployment
+                      metadata: {name: cart}
+                      spec:
+                        <selector>
+                        template: {spec: {containers: [{name: app, image: "cart:2"}]}}
+      """
+    Then "WicketContainerLimits" reports <count> findings
+
+    Examples:
+      | verb  | selector                             | count |
+      | patch | replicas: 2                          | 0     |
+      | patch | selector: {matchLabels: {app: cart}} | 2     |
+      | apply | replicas: 2                          | 2     |
+
   Scenario: A LimitRange's default is a limit
     Given the cluster contains:
       """

@@ -10,7 +10,7 @@ Feature: WicketQuotaCeiling
       apiVersion: v1
       kind: ResourceQuota
       metadata: {name: compute, namespace: shop}
-      spec: {hard: {requests.cpu: 2000, limits.cpu: 2k, pods: 0}}
+      spec: {hard: {cpu: 20000, limits.cpu: 100k, pods: 0}}
       """
     Then the request is allowed
     And nothing is skipped
@@ -33,6 +33,7 @@ Feature: WicketQuotaCeiling
       | {memory: 1Gi, limits.memory: 1G}         | .memory            | 1Gi, is above the quota on limits.memory, 1G   | lower it to at most 1G   |
       | {limits.memory: 8GB}                     | ["limits.memory"]  | 8GB, is not a valid quantity                   | write 8Gi                |
       | {limits.memory: 512m}                    | ["limits.memory"]  | means 0.512 bytes                              | write 512Mi              |
+      | {cpu: 500M}                              | .cpu               | means 500000000 CPUs                           | such as 500m             |
 
   Rule: A ceiling of 8 CPUs a namespace, and a budget of 10 a team
 

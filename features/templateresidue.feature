@@ -42,6 +42,8 @@ Feature: WicketTemplateResidue
       | map[a:1 b:2]                   | a map as Go prints it              |
       | --labels=map[]                 | a map as Go prints it              |
       | {{ .Values.host }}             | never rendered: {{ .Values.host }} |
+      | {{ .Values.DB_HOST }}          | never rendered                     |
+      | Contains(%!d(float64=90))      | failed printf                      |
       | {{- quote $.Release.Name }}    | never rendered                     |
 
   Scenario Outline: These are not: <text>
@@ -72,6 +74,12 @@ Feature: WicketTemplateResidue
       | if [ "$x" = "<no value>" ]; then                       |
       | {{ if ne .x "<no value>" }}                            |
       | grep -v "%!s(MISSING)" log                             |
+      | s = strings.ReplaceAll(s, "<no value>", "")            |
+      | if strings.Contains(s, "%!s(MISSING)") {               |
+      | if "<no value>" in text:                               |
+      | case "<no value>":                                     |
+      | {"expr": "up{team!=\\"<no value>\\"}"}                 |
+      | load is {{ .Values.B }}, was {{ .Values.A0.Value }}    |
       | returns <nil> on success                               |
       | # set {{ .Values.host }} to change this                |
 
@@ -104,6 +112,7 @@ Feature: WicketTemplateResidue
       | key           |
       | values.yaml   |
       | app.conf.tpl  |
+      | README.md     |
       | ARGO_TEMPLATE |
 
   Scenario: Residue is found on any line of a file
@@ -165,6 +174,24 @@ Feature: WicketTemplateResidue
       """
     Then the request is denied with "variable TOKEN of container \"app\" holds the residue of a failed printf"
     And no finding says "hunter2"
+
+  Scenario Outline: Nor is a copy of it in an annotation: <copy>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: app
+        namespace: shop
+        annotations: {example.com/original: '<copy>'}
+      """
+    Then the request is denied with "failed printf"
+    And no finding says "hunter2"
+
+    Examples:
+      | copy                                                      |
+      | {"env":[{"name":"A","value":"%!d(string=hunter2)"}]}      |
+      | {"kind":"Secret","stringData":{"a":"%!d(string=hunter2)"}} |
 
   Scenario Outline: A Secret's data is read and not shown: <field>
     When I create:

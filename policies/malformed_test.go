@@ -2,6 +2,7 @@ package policies_test
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestMalformedObjectsAreNoFault(t *testing.T) {
 							set(wrong)
 							if broken, err := engine.ParseObject(asJSON(t, content)); err == nil {
 								objects[i] = broken
-								check(t, e, template.Kind, objects)
+								requireReadable(t, check(t, e, template.Kind, objects))
 							}
 						}
 					})
@@ -35,6 +36,18 @@ func TestMalformedObjectsAreNoFault(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// misprint is what sprintf makes of a number where it expects a string.
+var misprint = regexp.MustCompile(`%![sq]\(`)
+
+func requireReadable(t *testing.T, findings []engine.Finding) {
+	t.Helper()
+	for _, f := range findings {
+		if misprint.MatchString(f.Text()) {
+			t.Errorf("a finding is misprinted: %s", f.Text())
+		}
 	}
 }
 

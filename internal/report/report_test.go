@@ -224,3 +224,16 @@ func TestAFindingCostsLittleMemory(t *testing.T) {
 		t.Errorf("the page has %d findings, omits %d and counts %v", len(data.Findings), data.Omitted, data.Counts)
 	}
 }
+
+func TestSkipsWithOneCauseShareALine(t *testing.T) {
+	got := describeSkips([]Skip{
+		{Constraint{"A", "a"}, "no patch", 2},
+		{Constraint{"B", "b"}, "no Nodes", 2},
+		{Constraint{"C", "c"}, "no patch", 2},
+		{Constraint{"D", "d"}, "no patch", 1},
+	})
+	want := "A/a, C/c: no patch (2 objects)\nB/b: no Nodes (2 objects)\nD/d: no patch (1 object)"
+	if text := strings.Join(got, "\n"); text != want {
+		t.Errorf("got:\n%s\nwant:\n%s", text, want)
+	}
+}

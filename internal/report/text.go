@@ -113,12 +113,12 @@ type list struct {
 func (w *writer) asides() []list {
 	lists := []list{
 		{"Exempted", describeEach(w.Exempted, describeExempted)},
-		{"Skipped", describeEach(w.Skipped, describeSkip)},
+		{"Skipped", describeSkips(w.Skipped)},
 		{"Passed over", w.describePassedOver()},
 	}
 	if a := w.Audit; a != nil {
 		lists = append(lists,
-			list{"Not auditable", describeEach(a.NotAuditable, describeSkip)},
+			list{"Not auditable", describeSkips(a.NotAuditable)},
 			list{"Not scanned", describeEach(a.NotScanned, func(n NotScanned) string { return n.Resource + ": " + n.Reason })},
 			list{"Unused exemptions", a.UnusedExemptions},
 			list{"Expired exemptions", a.ExpiredExemptions},
@@ -144,11 +144,24 @@ func describeExempted(f Finding) string {
 	return text
 }
 
-func describeSkip(s Skip) string {
-	if s.Objects == 0 {
-		return s.Constraint.String() + ": " + s.Reason
+// describeSkips gives one line to the constraints that skipped as many objects for
+// the same reason, since a Pod that cannot be derived is skipped by them all.
+func describeSkips(skips []Skip) []string {
+	var causes []string
+	constraints := map[string][]string{}
+	for _, s := range skips {
+		cause := s.Reason
+		if s.Objects > 0 {
+			cause += " (" + terminal.Count(s.Objects, "object") + ")"
+		}
+		if constraints[cause] == nil {
+			causes = append(causes, cause)
+		}
+		constraints[cause] = append(constraints[cause], s.Constraint.String())
 	}
-	return fmt.Sprintf("%s: %s (%s)", s.Constraint, s.Reason, terminal.Count(s.Objects, "object"))
+	return describeEach(causes, func(cause string) string {
+		return strings.Join(constraints[cause], ", ") + ": " + cause
+	})
 }
 
 // describePassedOver gives a line to each reason, since a chart has dozens of templates.

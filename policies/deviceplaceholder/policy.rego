@@ -24,7 +24,7 @@ _containers contains container if {
 	some list in ["initContainers", "containers"]
 	some i, spec in broker.spec[list]
 	container := {
-		"name": object.get(spec, "name", ""),
+		"name": sprintf("%v", [object.get(spec, "name", "")]),
 		"main": list == "containers",
 		"field": array.concat(broker.field, [list, i, "resources"]),
 		"limits": _resources(spec, "limits"),

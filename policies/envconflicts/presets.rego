@@ -71,7 +71,7 @@ _keys("envFrom", entry) := [["envFrom", concat("", [entry[ref].name, _with_prefi
 	some ref in ["configMapRef", "secretRef"]
 ]
 
-_with_prefix(entry) := sprintf(" with prefix %s", [entry.prefix]) if entry.prefix != ""
+_with_prefix(entry) := sprintf(" with prefix %v", [entry.prefix]) if entry.prefix != ""
 
 else := ""
 
@@ -96,9 +96,9 @@ problems contains conflict.report(msg, conflict.details(holder, [key, added.pres
 	some added in _added[key]
 	added.entry != _normal(entry)
 	not _repeats(key, entry, added.entry)
-	msg := sprintf("%s %s of %s conflicts with PodPreset %s: %s", [
+	msg := sprintf("%s %v of %s conflicts with PodPreset %s: %s", [
 		_nouns[list], key[1], pod.title(holder), _cite(added.preset, list, added.index),
-		_outcome(list, pod.title(holder), pod.title(holder), sprintf("PodPreset %s", [added.preset])),
+		_outcome(list, pod.title(holder), pod.title(holder), sprintf("PodPreset %v", [added.preset])),
 	])
 
 	fix := _fix(_normal(entry), added.entry)
@@ -114,9 +114,9 @@ problems contains conflict.report(msg, details) if {
 	other.preset != first.preset
 	other.entry != first.entry
 	not _repeats(key, first.entry, other.entry)
-	msg := sprintf("PodPresets %s and %s both select the Pod and disagree on %s %s: %s", [
+	msg := sprintf("PodPresets %s and %s both select the Pod and disagree on %s %v: %s", [
 		_cite(first.preset, key[0], first.index), _cite(other.preset, key[0], other.index), _nouns[key[0]], key[1],
-		_outcome(key[0], _loser(key[0]), sprintf("PodPreset %s", [first.preset]), sprintf("PodPreset %s", [other.preset])),
+		_outcome(key[0], _loser(key[0]), sprintf("PodPreset %v", [first.preset]), sprintf("PodPreset %v", [other.preset])),
 	])
 
 	details := {
@@ -138,8 +138,8 @@ problems contains conflict.report(msg, details) if {
 	key in _keys(list, theirs)
 	_normal(entry) != _normal(theirs)
 	not _repeats(key, entry, theirs)
-	[first, second] := sort([sprintf("PodPreset %s", [name]) | some name in [review.name, other.metadata.name]])
-	msg := sprintf("PodPresets %s and %s select the same Pods and disagree on %s %s: %s", [
+	[first, second] := sort([sprintf("PodPreset %v", [name]) | some name in [review.name, other.metadata.name]])
+	msg := sprintf("PodPresets %v and %s select the same Pods and disagree on %s %v: %s", [
 		review.name, _cite(other.metadata.name, list, j), _nouns[list], key[1],
 		_outcome(list, _loser(list), first, second),
 	])
@@ -185,7 +185,7 @@ _repeats(key, a, b) if {
 	a.name == b.name
 }
 
-_cite(preset, list, index) := sprintf("%s (its spec.%s[%d])", [preset, list, index])
+_cite(preset, list, index) := sprintf("%v (its spec.%s[%d])", [preset, list, index])
 
 _loser(list) := "the Pod" if list == "volumes"
 

@@ -14,7 +14,7 @@ _sources(container) := [source |
 		"index": i,
 		"kind": kind,
 		"name": entry[key].name,
-		"title": sprintf("%s %q", [kind, entry[key].name]),
+		"title": sprintf(`%s "%v"`, [kind, entry[key].name]),
 		"prefix": object.get(entry, "prefix", ""),
 	}
 ]
@@ -64,7 +64,7 @@ problems contains finding.notice(msg, conflict.details(container, ["shadow", ent
 	values[entry.name] != object.get(entry, "value", "")
 	not entry.valueFrom
 	not contains(object.get(entry, "value", ""), sprintf("$(%s)", [entry.name]))
-	msg := sprintf("%s sets %s in env, which wins over %s in envFrom", [pod.title(container), entry.name, source.title])
+	msg := sprintf("%s sets %v in env, which wins over %s in envFrom", [pod.title(container), entry.name, source.title])
 	fix := "remove one of the two, unless the override is meant"
 }
 

@@ -18,8 +18,8 @@ problems contains conflict.report(msg, conflict.details(container, ["duplicate",
 	some n, [name, i] in entries
 	[name, earlier] = entries[n - 1]
 	not _read_between(env, name, earlier, i)
-	msg := sprintf("%s sets %s more than once, and the later value wins", [pod.title(container), name])
-	fix := sprintf("remove one, or extend the earlier value with $(%s)", [name])
+	msg := sprintf("%s sets %v more than once, and the later value wins", [pod.title(container), name])
+	fix := sprintf("remove one, or extend the earlier value with $(%v)", [name])
 }
 
 problems contains _too_early(container, i, name) if {
@@ -38,14 +38,14 @@ _too_early(container, i, name) := finding.skipped(reason) if {
 } else := finding.new(msg, conflict.details(container, ["order", user, name], ["env", i, "value"], fix)) if {
 	user := container.spec.env[i].name
 	msg := sprintf(
-		"variable %s of %s uses $(%s) before it is defined, so the reference stays as it is written",
+		"variable %v of %s uses $(%s) before it is defined, so the reference stays as it is written",
 		[user, pod.title(container), name],
 	)
 
 	fix := _order_fix(user, name)
 }
 
-_order_fix(user, name) := sprintf("define %s above %s in the container's env", [name, user]) if user != name
+_order_fix(user, name) := sprintf("define %s above %v in the container's env", [name, user]) if user != name
 
 else := "write the whole value, since Kubernetes cannot see the variables of the image"
 

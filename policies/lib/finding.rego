@@ -2,9 +2,16 @@
 # description: Builds the elements of a template's violation set.
 package lib.finding
 
+import data.lib.review
+
 # METADATA
 # description: A violation. The details may hold id, field, fix, container and excess.
-new(msg, details) := {"msg": msg, "details": {"wicket": details}}
+new(msg, details) := {"msg": msg, "details": {"wicket": _weighed(details)}}
+
+# A static Pod runs whatever becomes of its mirror, so a denial would only hide it.
+_weighed(details) := object.union({"outcome": "notice"}, details) if review.mirror
+
+else := details
 
 # METADATA
 # description: Something worth knowing, which never denies.

@@ -44,17 +44,18 @@ _misreading(resource, q, n) := {"why": "is negative", "fix": "write an amount of
 	n > 0
 	not _binary(q)
 } else := {"why": sprintf("means %v CPUs", [n]), "fix": _respelling(resource, q)} if {
-	n >= 10000
-	endswith(resource, "cpu")
-	not contains(resource, "/")
+	n >= _too_many_cpus[resource]
 }
+
+# A quota can cover a whole fleet, where a container has one Node.
+_too_many_cpus := {"cpu": 10000, "requests.cpu": 1000000, "limits.cpu": 1000000}
 
 _in_bytes(resource) if resource in {
 	"memory", "requests.memory", "limits.memory", "requests.storage",
 	"ephemeral-storage", "requests.ephemeral-storage", "limits.ephemeral-storage",
 }
 
-_in_bytes(resource) if startswith(resource, "hugepages-")
+_in_bytes(resource) if startswith(trim_prefix(resource, "requests."), "hugepages-")
 
 _binary(q) if {
 	is_string(q)

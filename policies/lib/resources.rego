@@ -13,7 +13,7 @@ field(holder, side, name) := array.concat(holder.field, ["resources", side, name
 
 # METADATA
 # description: For example, the memory limit of container "app".
-title(holder, side, name) := sprintf("the %s %s of %s", [name, sides[side], pod.title(holder)])
+title(holder, side, name) := sprintf("the %v %s of %s", [name, sides[side], pod.title(holder)])
 
 # METADATA
 # description: Whether a request only repeats its limit, as it does when Kubernetes fills it in.

@@ -19,6 +19,15 @@ is(group, kind) if {
 	not _deleting
 }
 
+# METADATA
+# description: Whether the object is a kubelet's record of a static Pod. No kubelet runs a Pod that is marked so.
+mirror if {
+	is_string(input.review.object.metadata.annotations["kubernetes.io/config.mirror"])
+	input.review.object.spec.nodeName != ""
+	is("", "Pod")
+	not facts.implied
+}
+
 default namespace := "default"
 
 namespace := input.review.namespace if input.review.namespace != ""

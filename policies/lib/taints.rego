@@ -15,11 +15,11 @@ else := ""
 
 # METADATA
 # description: The narrowest toleration of a taint, as YAML on one line.
-toleration_for(taint) := sprintf("{key: %s, %s%s}", [taint.key, _condition(taint), effect]) if {
+toleration_for(taint) := sprintf("{key: %v, %s%s}", [taint.key, _condition(taint), effect]) if {
 	effect := _part(taint, "effect", ", effect: ")
 }
 
-_condition(taint) := sprintf("operator: Equal, value: %q", [taint.value]) if taint.value != ""
+_condition(taint) := sprintf(`operator: Equal, value: "%v"`, [taint.value]) if taint.value != ""
 
 else := "operator: Exists"
 

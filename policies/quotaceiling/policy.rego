@@ -27,8 +27,8 @@ violation contains found if {
 violation contains finding.new(msg, {"id": ["flaw", key], "field": ["spec", "hard", key], "fix": flaw.fix}) if {
 	some key, amount in _hard
 	amount != null
-	flaw := quantity.flaw(key, amount)
-	msg := sprintf("the quota on %s, %v, %s", [key, amount, flaw.why])
+	flaw := quantity.flaw(keys.canonical(key), amount)
+	msg := sprintf("the quota on %v, %v, %s", [key, amount, flaw.why])
 }
 
 violation contains finding.new(msg, details) if {

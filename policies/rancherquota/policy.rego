@@ -63,7 +63,7 @@ violation contains finding.new(msg, {"id": "no effect", "field": _field(limits.q
 
 _no_effect := ["the namespace is in no project", _join] if {
 	object.get(_namespace.metadata.annotations, limits.project_annotation, "") == ""
-} else := [sprintf("the project ID %q lacks the form <cluster ID>:<project name>", [_id]), _join] if {
+} else := [sprintf(`the project ID "%v" lacks the form <cluster ID>:<project name>`, [_id]), _join] if {
 	not projects.well_formed(_id)
 } else := [
 	sprintf("Project %s has no spec.resourceQuota", [_title]),

@@ -12,7 +12,7 @@ unschedulable(spec, fit, cluster) := finding.new(
 	object.union(_remedy(spec, fit, cluster), {"id": "unschedulable"}),
 )
 
-_message(spec, fit) := sprintf("no Node fits the Pod: there is no Node named %q", [spec.nodeName]) if fit.nodes == 0
+_message(spec, fit) := sprintf(`no Node fits the Pod: there is no Node named "%v"`, [spec.nodeName]) if fit.nodes == 0
 
 else := sprintf("no Node fits the Pod: 0/%d nodes are available: %s", [fit.nodes, concat(", ", _reasons(fit))])
 

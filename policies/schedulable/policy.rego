@@ -105,7 +105,7 @@ _doubt := "the DaemonSet's Pod is for a Node that is not known yet" if {
 } else := "the Pod has scheduling gates, and whatever lifts them may add tolerations" if {
 	pod.spec.schedulingGates[0]
 	_fit.selected > 0
-} else := sprintf("RuntimeClass %q, which may add tolerations, is not given", [pod.spec.runtimeClassName]) if {
+} else := sprintf(`RuntimeClass "%v", which may add tolerations, is not given`, [pod.spec.runtimeClassName]) if {
 	pod.spec.runtimeClassName != ""
 	not taints.runtime_class
 	_fit.selected > 0

@@ -64,7 +64,7 @@ violation contains finding.new(msg, details) if {
 	not _ignored_key(key)
 	some kind, text in residue.find(found.text, _context(found.field))
 	not kind in object.get(input, ["parameters", "ignoreKinds"], [])
-	msg := sprintf("%s holds %s%s", [_subject(found.field, key), residue.kinds[kind].name, _quoted(found.field, text)])
+	msg := sprintf("%s holds %s%s", [_subject(found.field, key), residue.kinds[kind].name, _quoted(found, text)])
 	details := object.union(_container(found.field), {
 		"id": [kind, key, [step | some step in found.field; is_string(step)], _container(found.field)],
 		"field": found.field,
@@ -99,8 +99,8 @@ _is_name(backwards) if backwards[0] == "image"
 
 _is_name(backwards) if backwards[1] == "labels"
 
-# A chart may pass its values through tpl, and a step's script may write a chart.
-_is_template(backwards) if regex.match(`^values.*\.ya?ml$|\.(tpl|tmpl|gotmpl)$`, backwards[0])
+# A chart may pass its values through tpl, a manual may quote one, and a step's script may write one.
+_is_template(backwards) if regex.match(`^values.*\.ya?ml$|\.(tpl|tmpl|gotmpl|md)$`, backwards[0])
 
 _is_template(backwards) if array.slice(backwards, 0, 2) == ["source", "script"]
 
@@ -115,13 +115,16 @@ _subject(field, key) := sprintf("variable %s of container %q", [key, _container(
 	_container(field).container
 } else := sprintf("%q", [key])
 
-_quoted(field, text) := "" if _private(field)
+_quoted(found, text) := "" if _private(found)
 
 else := sprintf(": %s", [substring(text, 0, 80)])
 
 _private(_) if _secret
 
-_private(field) if {
-	some step in field
+_private(found) if {
+	some step in found.field
 	step in {"env", "brokerProperties"}
 }
+
+# Deployment tools keep copies of whole manifests in annotations and ConfigMaps.
+_private(found) if regex.match(`\b(?:env|brokerProperties|stringData)\\*["']?\s*:|\bSecret\b`, found.text)

@@ -35,10 +35,16 @@ kinds := {
 
 _format := `%!\S?\((?:(?:MISSING|BAD(?:INDEX|WIDTH|PREC)|NOVERB|<nil>)\)|(?:EXTRA |[\w.*\[\]{} ]+=)[^)\n]*\)?)`
 
-_helm := `\{\{-?\s*(?:[^{}\n]*[\s($])?\.(?:Values|Release|Chart)\.\w[^{}\n]*\}\}`
+# In Grafana's alert templates, .Values.A and .Values.B0 are the results of queries.
+_helm := `\{\{-?\s*(?:[^{}\n]*[\s($])?\.(?:Values\.(?:[a-z_]|[A-Z]\d*[A-Za-z_])|(?:Release|Chart)\.\w)[^{}\n]*\}\}`
 
 # A line that compares with a residue or filters it mentions it on purpose.
-_deliberate := `\s[=!]=\s|[=!][=~]"|\[ .* = .* \]|\b(?:grep|sed|awk|eq|ne|replace|contains)\s`
+_deliberate := concat("|", [
+	`\s[=!]==?\s|[=!][=~]\s*\\*["'\x60]|\[ .* = .* \]`,
+	`\b(?:grep|sed|awk|eq|ne|replace|contains)\s`,
+	`(?i:contains|includes|replace|index|match|equal|trim|split|prefix|suffix|(?:starts|ends)with|compile|sub)\w*\(`,
+	`\b(?:if|elif|while|assert)\s.*["']\s(?:not\s)?in\s|^\s*case\s+["'].*:\s*$`,
+])
 
 # METADATA
 # description: >-

@@ -77,7 +77,7 @@ problems contains finding.new(msg, {"id": ["argument", parameter.name], "field":
 	}
 
 	not parameter.name in _provided
-	msg := sprintf("the workflow's parameter %q has no value", [parameter.name])
+	msg := sprintf(`the workflow's parameter "%v" has no value`, [parameter.name])
 	field := array.concat(_outline.field, ["arguments", "parameters", i])
 	fix := "set value or valueFrom"
 }

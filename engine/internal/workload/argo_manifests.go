@@ -16,6 +16,9 @@ func (w *workflow) manifests(s *source, c *call, seen map[string]bool) []*draft 
 	if resource := c.template.body.Field("resource"); resource.Defined() {
 		// To get, patch or delete an object takes only a part of it.
 		if action := c.scope.substitute(resource.Field("action").Str(), w.budget); !slices.Contains([]string{"create", "apply", "replace"}, action) {
+			if strings.Contains(action, "{{") {
+				s.skip("the action of template %s is known only at run time", c.template.name)
+			}
 			return nil
 		}
 		for _, keys := range [][]string{{"manifest"}, {"manifestFrom", "artifact", "raw", "data"}} {
@@ -43,10 +46,44 @@ func (w *workflow) manifests(s *source, c *call, seen map[string]bool) []*draft 
 			if doc.Kind() != value.Object && standIns.in(doc) {
 				s.skip("the manifest in template %s is known only at run time", c.template.name)
 			}
+			if raw.name != "" && isPartial(doc) && w.speaksOfPatches(c.template) {
+				s.skip("the artifact %s of template %s is a patch, and what it changes is not known", raw.name, c.template.name)
+				continue
+			}
 			drafts = appendManifest(drafts, s, c.template.name, standIns.restore(doc, w.budget), raw.at.Document(i))
 		}
 	}
 	return drafts
+}
+
+// isPartial reports whether a workload lacks a field without which it cannot be created.
+func isPartial(doc value.Value) bool {
+	spec := doc.Field("spec")
+	switch group := groupOf(doc); {
+	case group == "apps" && !spec.Field("selector").Defined():
+		return true
+	case group == "batch" && spec.Field("jobTemplate").Defined():
+		spec = spec.At("jobTemplate", "spec")
+		fallthrough
+	case group == "batch":
+		spec = spec.At("template", "spec")
+		if spec.Kind() == value.Object && !spec.Field("restartPolicy").Defined() {
+			return true
+		}
+	case group == "apps":
+		spec = spec.At("template", "spec")
+	case !isPod(doc):
+		return false
+	}
+	return slices.ContainsFunc(spec.Field("containers").Elems(), func(container value.Value) bool {
+		return container.Kind() == value.Object && !container.Field("image").Defined()
+	})
+}
+
+// speaksOfPatches reports whether a template's command, script or artifacts hold the word.
+func (w *workflow) speaksOfPatches(t *template) bool {
+	text := t.body.String()
+	return w.budget.spend(len(text)) && strings.Contains(text, "patch")
 }
 
 func appendManifest(drafts []*draft, s *source, template string, doc value.Value, at fieldpath.Path) []*draft {
