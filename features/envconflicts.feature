@@ -108,6 +108,26 @@ Feature: WicketEnvConflicts
       | deny   | spec.containers[0].envFrom[1] | for HOST from ConfigMap "base" and Secret "other" in envFrom, and Secret "other" wins |
     And no finding says "hunter2"
 
+  Scenario Outline: A Service may define a variable first, if service links are on: <links>
+    When I create:
+      """
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: app, namespace: shop}
+      spec:
+        enableServiceLinks: <links>
+        containers:
+          - name: app
+            env: [{name: DB_SERVICE_HOST, value: "$(DB_SERVICE_HOST):5432"}]
+            resources: {limits: {cpu: 1, memory: 1Gi}}
+      """
+    Then <outcome>
+
+    Examples:
+      | links | outcome                                                       |
+      | true  | "WicketEnvConflicts" is skipped with "whether a Service sets" |
+      | false | the request is denied with "before it is defined"             |
+
   Scenario: A source is listed twice
     When I create:
       """

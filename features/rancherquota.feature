@@ -35,6 +35,20 @@ Feature: WicketRancherQuota
         annotations: {field.cattle.io/projectId: "c-east:p-data"}
       """
 
+  Scenario: The schema names in a quota that was copied from Rancher's API are no loss
+    When I create:
+      """
+      apiVersion: v1
+      kind: Namespace
+      metadata:
+        name: copied
+        annotations:
+          field.cattle.io/projectId: c-1:p-elsewhere
+          field.cattle.io/resourceQuota: >-
+            {"limit":{"pods":"5","type":"/v3/schemas/resourceQuotaLimit"},"type":"/v3/schemas/namespaceResourceQuota"}
+      """
+    Then the request is allowed
+
   Scenario Outline: These annotations work: <case>
     When I create:
       """

@@ -10,6 +10,26 @@ Feature: WicketWorkflow
       metadata: {name: default}
       """
 
+  Scenario Outline: A variable of the workflow must be one that Argo has: <tag>
+    When I create:
+      """
+      apiVersion: argoproj.io/v1alpha1
+      kind: WorkflowTemplate
+      metadata: {name: w, namespace: shop}
+      spec:
+        templates:
+          - name: t
+            container: {image: app, args: ["{{<tag>}}"], resources: {limits: {cpu: 1, memory: 1Gi}}}
+      """
+    Then the request is <outcome>
+
+    Examples:
+      | tag                          | outcome                                               |
+      | workflow.uid                 | allowed                                               |
+      | workflow.creationTimestamp.Y | allowed                                               |
+      | workflow.labels.team         | allowed                                               |
+      | workflow.parameter.size      | denied with "Argo has no variable workflow.parameter" |
+
   Scenario Outline: These tags pass: <tag>
     When I create:
       """

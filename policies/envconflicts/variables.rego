@@ -35,6 +35,9 @@ problems contains _too_early(container, i, name) if {
 _too_early(container, i, name) := finding.skipped(reason) if {
 	env_sources.may_provide(container, name)
 	reason := sprintf("whether envFrom of %s sets %s is not known", [pod.title(container), name])
+} else := finding.skipped(sprintf("whether a Service sets %s is not known", [name])) if {
+	regex.match(`_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?$`, name)
+	not pod.spec.enableServiceLinks == false
 } else := finding.new(msg, conflict.details(container, ["order", user, name], ["env", i, "value"], fix)) if {
 	user := container.spec.env[i].name
 	msg := sprintf(

@@ -31,7 +31,7 @@ _content_problems(annotation, content) := array.concat(
 	annotation == limits.defaults_annotation
 } else := array.concat(outside, _limit_problems(object.get(content, "limit", null))) if {
 	outside := [_misshapen(key, sprintf(`Rancher reads only "limit" and drops %q`, [key]), annotation) |
-		some key, _ in object.remove(content, ["limit"])
+		some key in limits.dropped(content, ["limit"])
 	]
 }
 

@@ -86,9 +86,18 @@ _flaw(key, amount) := {
 # description: The keys of a map that are not among the known ones, each with its key, why and fix.
 unknown(written, known) := [{"key": key, "why": why, "fix": _instead(key, known)} |
 	is_object(written)
-	some key, _ in object.remove(written, known)
+	some key in dropped(written, known)
 	why := sprintf("Rancher does not know the key %q and drops it", [key])
 ]
+
+# METADATA
+# description: The keys of a map beyond the known ones. The schema name that Rancher's API adds is no loss.
+dropped(written, known) := {key |
+	some key, value in object.remove(written, known)
+	not _names_schema(key, value)
+}
+
+_names_schema("type", value) if startswith(value, "/v3/")
 
 _instead(key, known) := sprintf("write %s", [meant[0]]) if {
 	meant := [name | some name in known; lower(name) == lower(regex.replace(key, `[._-]`, ""))]

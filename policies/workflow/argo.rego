@@ -152,6 +152,19 @@ _unknown_global(variable) := [reason, fix] if {
 	fix := sprintf("add %q, with a value, to %s.arguments.parameters", [name, concat(".", _outline.field)])
 }
 
+_unknown_global(variable) := [reason, sprintf("after workflow. write one of %s", [_listed(_globals)])] if {
+	parts := split(variable, ".")
+	parts[0] == "workflow"
+	name := parts[1]
+	not name in _globals
+	reason := sprintf("Argo has no variable workflow.%s", [name])
+}
+
+_globals := {
+	"annotations", "creationTimestamp", "duration", "failures", "labels", "mainEntrypoint", "name", "namespace",
+	"outputs", "parameters", "priority", "scheduledTime", "serviceAccountName", "status", "uid",
+}
+
 _passed_note(template, name) := ", and passing an argument does not declare it" if {
 	some call in _outline.calls
 	call.template == template.name
