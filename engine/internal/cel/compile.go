@@ -166,8 +166,8 @@ func (c compiler) compile(env *celgo.Env, text string, want *celgo.Type, at fiel
 	program, err := c.scope.planner.NewInterpretable(tree.NativeRep(),
 		interpreter.CustomDecoratorV2(planOptionalOr),
 		interpreter.CustomDecoratorV2(selectionsOf(tree.NativeRep(), c.template.slots)),
-		interpreter.CustomDecoratorV2(meterOf(tree.NativeRep())),
 		interpreter.Optimize(),
+		interpreter.CustomDecoratorV2(meterOf(tree.NativeRep(), c.scope.functions)),
 		interpreter.CompileRegexConstants(interpreter.MatchesRegexOptimization,
 			library.FindRegexOptimization, library.FindAllRegexOptimization),
 	)

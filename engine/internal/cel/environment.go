@@ -53,10 +53,11 @@ type scope struct {
 	// Only a variable's own expression sees params, the whole constraint.
 	plain, withParams *celgo.Env
 	planner           interpreter.Interpreter
+	functions         interpreter.Dispatcher
 }
 
 func (e *Environment) newScope() (*scope, error) {
-	s := &scope{variables: apiservercel.NewObjectType("kubernetes.variables", map[string]*apiservercel.DeclField{})}
+	s := &scope{functions: e.functions, variables: apiservercel.NewObjectType("kubernetes.variables", map[string]*apiservercel.DeclField{})}
 	provider := apiservercel.NewDeclTypeProvider(s.variables)
 	provider.SetRecognizeKeywordAsFieldName(true)
 	options, err := provider.EnvOptions(e.base.CELTypeProvider())

@@ -8,17 +8,18 @@ import (
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
 )
 
-// An expression can only run long in a loop, and only fill memory through a call
-// whose result outgrows its arguments. Just those nodes are metered: a unit for a
-// turn of a loop, for an element of a result, and for each ten bytes of one.
+// An expression can only run long in a loop or in a call, and only fill memory with
+// what calls and literals build. Just those nodes are metered: a unit for a turn of a
+// loop, for an element, and for each ten bytes.
 const (
-	budget       = 2_000_000
+	// budget is for the loops of one evaluation, and for what it builds.
+	budget = 2_000_000
+	// callLimit is what one call may read. A call cannot be stopped once it runs.
+	callLimit    = 5_000_000
 	bytesPerUnit = 10
 	// clockInterval is how many units pass between looks at the clock.
 	clockInterval = 128
@@ -32,20 +33,37 @@ type meter struct {
 	ctx       context.Context
 	deadline  time.Time
 	used      int
-	nextCheck int
+	unclocked int
+	// operands is room for the arguments of the call that is about to run.
+	operands [maxOperands]ref.Val
+}
+
+func meterIn(frame *interpreter.ExecutionFrame) *meter {
+	found, _ := frame.ResolveName(meterName)
+	return found.(*meter)
 }
 
 // stop unwinds an evaluation. An error value would not: CEL's logic absorbs those.
 type stop struct{ err error }
 
+// charge takes units from the budget.
 func (m *meter) charge(units int) {
-	if m.used += min(units, budget+1); m.used < m.nextCheck+clockInterval {
+	if m.used += min(units, budget+1); m.used > budget {
+		panic(stop{errOutOfBudget})
+	}
+	m.read(units)
+}
+
+// read accounts for work that leaves nothing behind, which only the clock bounds.
+func (m *meter) read(units int) {
+	if units > callLimit {
+		panic(stop{errOutOfBudget})
+	}
+	if m.unclocked += units; m.unclocked < clockInterval {
 		return
 	}
-	m.nextCheck = m.used
+	m.unclocked = 0
 	switch {
-	case m.used > budget:
-		panic(stop{errOutOfBudget})
 	case m.ctx.Err() != nil:
 		panic(stop{m.ctx.Err()})
 	case !m.deadline.IsZero() && time.Now().After(m.deadline):
@@ -53,60 +71,52 @@ func (m *meter) charge(units int) {
 	}
 }
 
-// meterOf returns the decorator that meters an expression.
-func meterOf(tree *ast.AST) interpreter.InterpretableDecoratorV2 {
-	charged := map[int64]bool{}
+// meterOf returns the decorator that meters an expression whose constants have been folded.
+func meterOf(tree *ast.AST, functions interpreter.Dispatcher) interpreter.InterpretableDecoratorV2 {
+	turns, builds := map[int64]bool{}, map[int64]bool{}
 	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		switch {
-		case e.Kind() == ast.ComprehensionKind:
-			charged[e.AsComprehension().LoopCondition().ID()] = true
-		case e.Kind() == ast.CallKind && grows(e.AsCall()):
-			charged[e.ID()] = true
+		if e.Kind() == ast.ComprehensionKind {
+			turns[e.AsComprehension().LoopCondition().ID()] = true
 		}
+		builds[e.ID()] = grows(e)
 	}))
 	return func(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 		_, isAttribute := node.(interpreter.InterpretableAttribute)
-		if !charged[node.ID()] || isAttribute {
-			return node, nil
+		if !isAttribute && (turns[node.ID()] || (builds[node.ID()] && !isConst(node))) {
+			return &metered{node}, nil
 		}
-		return &metered{node}, nil
+		if call, ok := node.(interpreter.InterpretableCall); ok {
+			return planPriced(call, functions), nil
+		}
+		return node, nil
 	}
 }
 
-func grows(call ast.CallExpr) bool {
-	switch call.FunctionName() {
-	case operators.Add:
-		// A loop that adds to its own result has paid by the turn.
-		first := call.Args()[0]
-		return first.Kind() != ast.IdentKind || !strings.HasPrefix(first.AsIdent(), "@")
-	case "replace", "join", "split", "format", "flatten", "lists.range", "strings.quote", "sort", "reverse", "slice", "distinct":
-		return true
-	}
-	return false
+func isConst(node interpreter.InterpretableV2) bool {
+	_, ok := node.(interpreter.InterpretableConst)
+	return ok
 }
 
+// grows reports whether e is a literal or a sum. A loop that adds an element to its
+// own result has paid for that by the turn.
+func grows(e ast.Expr) bool {
+	if e.Kind() != ast.CallKind {
+		return e.Kind() == ast.MapKind || (e.Kind() == ast.ListKind && e.AsList().Size() > 1)
+	}
+	if e.AsCall().FunctionName() != operators.Add {
+		return false
+	}
+	first := e.AsCall().Args()[0]
+	return first.Kind() != ast.IdentKind || !strings.HasPrefix(first.AsIdent(), "@")
+}
+
+// metered is a node that pays for its result afterwards.
 type metered struct{ interpreter.InterpretableV2 }
 
 func (m *metered) Eval(a interpreter.Activation) ref.Val { return m.Exec(interpreter.AsFrame(a)) }
 
 func (m *metered) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	result := m.InterpretableV2.Exec(frame)
-	// There is no meter while the planner folds constants.
-	if found, ok := frame.ResolveName(meterName); ok {
-		found.(*meter).charge(1 + size(result))
-	}
+	meterIn(frame).charge(1 + size(result))
 	return result
-}
-
-func size(v ref.Val) int {
-	switch v := v.(type) {
-	case types.String:
-		return len(v) / bytesPerUnit
-	case types.Bytes:
-		return len(v) / bytesPerUnit
-	case traits.Lister:
-		n, _ := v.Size().(types.Int)
-		return int(n)
-	}
-	return 0
 }

@@ -31,11 +31,14 @@ type Violation struct {
 	Failed bool
 }
 
+// bindTime keeps one constraint from holding up a load.
+const bindTime = time.Second
+
 // Bind computes what depends on the constraint alone.
 func (t *Template) Bind(constraint value.Value) *Policy {
 	p := &Policy{template: t, constraint: wrap(constraint), constants: make([]ref.Val, len(t.variables))}
 	p.constants[paramsSlot] = wrap(constraint.At("spec", "parameters"))
-	a := p.activate(context.Background(), &Input{}, time.Time{})
+	a := p.activate(context.Background(), &Input{}, time.Now().Add(bindTime))
 	// What cannot be computed here is left to each request, which reports why.
 	_ = guard(func() {
 		for slot, v := range t.variables {
