@@ -132,7 +132,11 @@ func (r *review) skipUncertain(t *task, field fieldpath.Path, message string) bo
 }
 
 func (r *review) skip(c *Constraint, reason string) {
-	if skip := (Skip{c, reason}); !slices.Contains(r.result.Skipped, skip) {
+	if r.skipped == nil {
+		r.skipped = map[Skip]bool{}
+	}
+	if skip := (Skip{c, reason}); !r.skipped[skip] {
+		r.skipped[skip] = true
 		r.result.Skipped = append(r.result.Skipped, skip)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,8 +12,17 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 )
 
-// firstTurn is how long a constraint may run before the others get their turn.
-const firstTurn = 50 * time.Millisecond
+const (
+	// firstTurn is how long a constraint may run before the others get their turn.
+	firstTurn = 50 * time.Millisecond
+	// maxViolationBytes is for all that one constraint says of an object and of what it
+	// implies. The limit of an evaluation alone would hold anew for each implied Pod.
+	maxViolationBytes = 128 << 20
+	// bytesPerFinding is about what a finding takes besides its text.
+	bytesPerFinding = 256
+)
+
+var errTooMuch = fmt.Errorf("evaluation stopped: its violations need more than %d MiB of memory", maxViolationBytes>>20)
 
 // task is one constraint's evaluation of one subject.
 type task struct {
@@ -33,8 +43,9 @@ type task struct {
 // outlast it start again side by side, each with all the time that is left.
 func (r *review) run(ctx context.Context, tasks []task) {
 	end, hurried := ctx.Deadline()
+	all := tasks
 	evaluated := make([]Evaluation, 0, len(tasks))
-	var slow []func()
+	var slow []func(deadline time.Time)
 	for now := time.Now(); len(tasks) > 0; {
 		c, n := tasks[0].constraint, 1
 		for n < len(tasks) && tasks[n].constraint == c {
@@ -45,13 +56,13 @@ func (r *review) run(ctx context.Context, tasks []task) {
 		spent := &evaluated[len(evaluated)-1].Duration
 		turn := r.settings.Timeout
 		if hurried {
-			turn = min(turn, firstTurn, end.Sub(now)/time.Duration(2*len(tasks)))
+			turn = min(turn, firstTurn, end.Sub(now)/time.Duration(2*len(tasks))*time.Duration(n))
 		}
 		tasks = tasks[n:]
 		if (hurried && c.callsOut) || (!r.evaluate(ctx, own, now.Add(turn)) && hurried) {
-			slow = append(slow, func() {
+			slow = append(slow, func(deadline time.Time) {
 				start := time.Now()
-				r.evaluate(ctx, own, r.deadline(ctx))
+				r.evaluate(ctx, own, deadline)
 				*spent += time.Since(start)
 			})
 		}
@@ -59,9 +70,14 @@ func (r *review) run(ctx context.Context, tasks []task) {
 		now = now.Add(*spent)
 	}
 	if len(slow) > 0 {
+		deadline := r.deadline(ctx)
+		// A ratchet with no time to review the old object would deny what it should excuse.
+		if spare := end.Add(-time.Until(end) / 4); spare.Before(deadline) && slices.ContainsFunc(all, r.mayRatchet) {
+			deadline = spare
+		}
 		var group sync.WaitGroup
 		for _, again := range slow {
-			group.Go(again)
+			group.Go(func() { again(deadline) })
 		}
 		group.Wait()
 	}
@@ -80,6 +96,7 @@ func (r *review) deadline(ctx context.Context) time.Time {
 // evaluate runs the tasks of one constraint, and reports whether it was in time.
 func (r *review) evaluate(ctx context.Context, tasks []task, deadline time.Time) bool {
 	var late error
+	kept := 0
 	for i := range tasks {
 		t := &tasks[i]
 		if t.blocked != nil || t.subject.underivable != nil {
@@ -91,8 +108,31 @@ func (r *review) evaluate(ctx context.Context, tasks []task, deadline time.Time)
 		if errors.Is(t.err, context.DeadlineExceeded) {
 			late = t.err
 		}
+		if len(tasks) > 1 {
+			if kept += t.size(); kept > maxViolationBytes {
+				abandon(tasks, t)
+				return true
+			}
+		}
 	}
 	return late == nil
+}
+
+// size returns the memory that a task's violations take as findings.
+func (t *task) size() int {
+	size := bytesPerFinding * (len(t.rego) + len(t.cel))
+	for _, v := range t.rego {
+		size += len(v.Message) + v.Details.Size(maxViolationBytes)
+	}
+	return size
+}
+
+// abandon replaces all that the tasks have found with one fault.
+func abandon(tasks []task, last *task) {
+	for i := range tasks {
+		tasks[i].rego, tasks[i].cel, tasks[i].err = nil, nil, nil
+	}
+	last.err = fmt.Errorf("template %s: %w", last.constraint.Template.Name, errTooMuch)
 }
 
 func (r *review) evaluateOne(ctx context.Context, t *task, deadline time.Time) {

@@ -58,14 +58,28 @@ func (x *Explanation) addSubjects(subjects []*subject) {
 }
 
 // explain records what became of a constraint and a subject. An empty miss is a match.
-func (r *review) explain(ctx context.Context, c *Constraint, s *subject, miss string) {
+func (r *review) explain(c *Constraint, s *subject, miss string) {
 	if s.underivable != nil {
 		return
 	}
 	step := Step{Constraint: c, Subject: s.label, Matched: miss == "", Reason: miss}
 	if step.Matched && r.options.Trace && c.rego != nil {
-		// An error here is the evaluation's too, which reports it.
-		step.Trace, step.Prints, _ = c.rego.Trace(ctx, r.regoInput(s, r.deadline(ctx)))
+		r.traces = append(r.traces, trace{len(r.result.Explanation.Steps), s})
 	}
 	r.result.Explanation.Steps = append(r.result.Explanation.Steps, step)
+}
+
+// trace is a step that waits for its Rego trace.
+type trace struct {
+	step    int
+	subject *subject
+}
+
+// trace fills in the traces. It comes after the verdict, so that it cannot take the verdict's time.
+func (r *review) trace(ctx context.Context) {
+	for _, t := range r.traces {
+		step := &r.result.Explanation.Steps[t.step]
+		// An error here is the evaluation's too, which reports it.
+		step.Trace, step.Prints, _ = step.Constraint.rego.Trace(ctx, r.regoInput(t.subject, r.deadline(ctx)))
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine/internal/expansion"
 	"github.com/wicket-policy/wicket/engine/internal/provider"
+	"github.com/wicket-policy/wicket/internal/fieldpath"
 )
 
 // Load replaces all policies: ConstraintTemplates, constraints, Exemptions,
@@ -186,7 +187,7 @@ func (l *loader) one(ctx context.Context, object *Object) (p policy, err error) 
 	case exemptionPolicy:
 		p.exemption, err = loadExemption(object)
 	case expansionPolicy:
-		p.expansion, err = expansion.Parse(object.value)
+		p.expansion, err = loadExpansion(object)
 	case providerPolicy:
 		if previous.provider != nil && sameMeaning(previous.object, object) {
 			p.provider = previous.provider
@@ -199,6 +200,15 @@ func (l *loader) one(ctx context.Context, object *Object) (p policy, err error) 
 		err = fmt.Errorf("%s of %s is not a kind of policy", key.kind, object.Ref().APIVersion)
 	}
 	return p, err
+}
+
+// loadExpansion refuses an unknown action, which would switch off every constraint for the children.
+func loadExpansion(object *Object) (*expansion.Template, error) {
+	action := Action(object.value.At("spec", "enforcementAction").Str())
+	if action != "" && action != Scoped && !slices.Contains(enforcingActions(), action) {
+		return nil, fieldError(fieldpath.New("spec", "enforcementAction"), 0, fmt.Errorf("unrecognized action %q: use deny, warn or dryrun", action))
+	}
+	return expansion.Parse(object.value)
 }
 
 // lastGood returns the version of a refused policy that stays in force.

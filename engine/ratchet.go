@@ -11,7 +11,7 @@ import (
 // ratchet lets an UPDATE keep the violations that the object already had, for
 // the constraints that opt in. Only what is new or worse stays a denial.
 func (r *review) ratchet(ctx context.Context, request *Request) {
-	if request.Operation != opUpdate || request.Object == nil || request.OldObject == nil {
+	if !r.update {
 		return
 	}
 	var denials []*Finding
@@ -45,6 +45,11 @@ func (r *review) ratchet(ctx context.Context, request *Request) {
 	}
 }
 
+// mayRatchet reports whether the outcome of a task so far can call for the old object's review.
+func (r *review) mayRatchet(t task) bool {
+	return r.update && t.constraint.ratchet && (len(t.rego)+len(t.cel) > 0 || t.err != nil || t.constraint.callsOut)
+}
+
 // oldViolations returns the sorted excesses of each violation of the old object.
 func (r *review) oldViolations(ctx context.Context, request *Request, denials []*Finding) map[violationKey][]float64 {
 	denying := map[*Constraint]bool{}
@@ -56,7 +61,7 @@ func (r *review) oldViolations(ctx context.Context, request *Request, denials []
 	unchanged.review = request.review.With("object", request.OldObject.value)
 	old := *r
 	old.options = ReviewOptions{Point: r.options.Point, Reserved: r.options.Reserved, Only: func(c *Constraint) bool { return denying[c] }}
-	old.result = &Result{}
+	old.result, old.skipped, old.update = &Result{}, nil, false
 	applied, err := old.find(ctx, &unchanged)
 	if err != nil {
 		return nil // An old object that cannot be reviewed excuses nothing.
@@ -101,10 +106,8 @@ func (f *Finding) excess() float64 {
 func windsDown(before, after value.Value) bool {
 	finalizers, replicas := []string{"metadata", "finalizers"}, []string{"spec", "replicas"}
 	kept, had := after.At(finalizers...).Elems(), before.At(finalizers...).Elems()
-	for _, finalizer := range kept {
-		if !slices.ContainsFunc(had, func(v value.Value) bool { return value.Equal(v, finalizer) }) {
-			return false
-		}
+	if len(kept) > len(had) || value.NewSet(slices.Concat(had, kept)...).Len() > value.NewSet(slices.Clone(had)...).Len() {
+		return false
 	}
 	_, scalable := after.At(replicas...).Int()
 	scaling := value.Compare(after.At(replicas...), before.At(replicas...))

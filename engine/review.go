@@ -34,7 +34,12 @@ type review struct {
 	context   *contextSnapshot
 	options   ReviewOptions
 	namespace value.Value
-	result    *Result
+	// update says that the request has both an old and a new object.
+	update bool
+	result *Result
+	// skipped holds what is in result.Skipped.
+	skipped map[Skip]bool
+	traces  []trace
 }
 
 // Review decides a request. Violations are findings, and so is the fault of a
@@ -66,12 +71,14 @@ func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOpt
 		return r.result, nil
 	}
 	r.namespace = r.namespaceOf(request)
+	r.update = request.Operation == opUpdate && request.Object != nil && request.OldObject != nil
 	applied, err := r.find(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	r.exempt(applied)
 	r.ratchet(ctx, request)
+	r.trace(ctx)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
@@ -113,7 +120,7 @@ func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
 	}
 	var tasks []task
 	for _, s := range subjects {
-		tasks = r.appendTasks(ctx, tasks, s)
+		tasks = r.appendTasks(tasks, s)
 	}
 	if len(subjects) > 1 {
 		slices.SortStableFunc(tasks, func(a, b task) int { return compareConstraints(a.constraint, b.constraint) })
@@ -124,7 +131,7 @@ func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
 }
 
 // appendTasks adds a task for each constraint that applies to a subject.
-func (r *review) appendTasks(ctx context.Context, tasks []task, s *subject) []task {
+func (r *review) appendTasks(tasks []task, s *subject) []task {
 	candidates, explain := r.policies.candidates(s.target.Kind), r.result.Explanation != nil
 	if explain {
 		candidates = r.policies.constraints
@@ -135,7 +142,7 @@ func (r *review) appendTasks(ctx context.Context, tasks []task, s *subject) []ta
 		}
 		miss, err := r.miss(c, s)
 		if explain {
-			r.explain(ctx, c, s, miss)
+			r.explain(c, s, miss)
 		}
 		if miss != "" && err == nil {
 			continue
@@ -188,9 +195,9 @@ func (r *review) exempt(applied *subject) {
 	}
 	now := r.settings.Now()
 	r.result.Findings = slices.DeleteFunc(r.result.Findings, func(f Finding) bool {
+		target := f.subject.target
+		target.Anonymous = false
 		for _, x := range r.policies.exemptions {
-			target := f.subject.target
-			target.Anonymous = false
 			if x.covers(&f, now, &applied.target, &target) {
 				f.Exemption = x.Name
 				r.result.Exempted = append(r.result.Exempted, f)
