@@ -1,0 +1,104 @@
+package limitstest
+
+import (
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+// policy returns a template, and a constraint for each action that matches the Pods labelled kind: action.
+func policy(kind, code string) string {
+	all := fmt.Sprintf(`{apiVersion: templates.gatekeeper.sh/v1, kind: ConstraintTemplate, metadata: {name: %s},
+  spec: {crd: {spec: {names: {kind: %s}}}, targets: [{target: admission.k8s.gatekeeper.sh, code: [%s]}]}}`, strings.ToLower(kind), kind, code)
+	for _, action := range []string{"deny", "warn", "dryrun"} {
+		all += fmt.Sprintf(`
+---
+{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: %s, metadata: {name: %s-%s},
+  spec: {enforcementAction: %[3]s, match: {labelSelector: {matchLabels: {%[1]s: %[3]s}}}}}`, kind, strings.ToLower(kind), action)
+	}
+	return all
+}
+
+func rego(kind, body string) string {
+	return policy(kind, fmt.Sprintf(`{engine: Rego, source: {version: v1, rego: %q}}`, "package p\nviolation contains {\"msg\": msg} if {\n"+body+"\n}"))
+}
+
+func cel(kind, expression string) string {
+	return policy(kind, fmt.Sprintf(`{engine: K8sNativeValidation, source: {validations: [{expression: %q}]}}`, expression))
+}
+
+func labelled(kind, action, containers string) string {
+	return pod(fmt.Sprintf(`, "labels": {%q: %q}`, kind, action), containers)
+}
+
+// hangingProvider returns a Provider that takes each request and never answers.
+func hangingProvider(t *testing.T) string {
+	provider := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(provider.Close)
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw})
+	return fmt.Sprintf(`{apiVersion: externaldata.gatekeeper.sh/v1beta1, kind: Provider, metadata: {name: hangs},
+  spec: {url: %q, timeout: 3600, caBundle: %s}}`, provider.URL, base64.StdEncoding.EncodeToString(ca))
+}
+
+func TestARequestPastALimitIsRefused(t *testing.T) {
+	s := serve(t, rego("Many", `some n in numbers.range(1, 50000); msg := sprintf("%d", [n])`),
+		rego("Long", `some n in numbers.range(1, 100); msg := sprintf("%0500000d", [n])`))
+	for _, test := range []struct {
+		name, object string
+		code         int
+		text         string
+	}{
+		{"body", pod(`, "annotations": {"a": "`+strings.Repeat("x", 64<<20)+`"}`, limited), http.StatusRequestEntityTooLarge, "--max-request-bytes"},
+		{"nesting", pod(`, "a": `+strings.Repeat("[", 3<<20)+strings.Repeat("]", 3<<20), limited), http.StatusBadRequest, "nest"},
+		{"implied Pods", workflowTemplate(20_000), http.StatusForbidden, "more than 1000"},
+		{"findings", labelled("Many", "deny", limited), http.StatusForbidden, "... and 49000 more"},
+		{"bytes of findings", labelled("Long", "deny", limited), http.StatusForbidden, "... and 84 more"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			got := s.create(t, "30s", test.object)
+			if got.want(t, false, test.code, test.text); len(got.text) > 257<<10 {
+				t.Errorf("the response has %d bytes", len(got.text))
+			}
+			s.wantItToDecide(t)
+		})
+	}
+}
+
+func TestAFaultStaysSmall(t *testing.T) {
+	const late = "was stopped because it ran out of time"
+	faults := []struct {
+		kind, timeout, text string
+		policy              func(kind, code string) string
+		code                string
+	}{
+		{"RegoMemory", "30s", "more than 128 MiB", rego, `text := sprintf("%s%0900000d", [input.review.name, 0])
+msg := [concat("", [text, format_int(n, 10)]) | some n in numbers.range(1, 100000)][0]`},
+		{"CELMemory", "30s", "cost budget", cel, `[string(object.kind)]` + strings.Repeat(".map(s, s.replace('', s))", 8) + `.size() == 0`},
+		{"Runaway", "2s", "template runaway " + late, rego, `n := numbers.range(1, 1000 + count(input.review.name))
+n[_] + n[_] + n[_] + n[_] < 0; msg := "never"`},
+		{"CELRunaway", "2s", "template celrunaway " + late, cel, `[lists.range(300000)].all(l, l.all(a, l.all(b, l.isSorted())))`},
+		{"Hang", "2s", "template hang " + late, rego, `msg := external_data({"provider": "hangs", "keys": [input.review.name]}).system_error`},
+	}
+	policies := []string{hangingProvider(t)}
+	for _, fault := range faults {
+		policies = append(policies, fault.policy(fault.kind, fault.code))
+	}
+	s := serve(t, policies...)
+	for _, fault := range faults {
+		t.Run(fault.kind, func(t *testing.T) {
+			name := "[" + strings.ToLower(fault.kind)
+			s.create(t, fault.timeout, labelled(fault.kind, "deny", unlimited)).want(t, false, http.StatusForbidden, name+"-deny]", fault.text, "no memory limit")
+			s.create(t, fault.timeout, labelled(fault.kind, "warn", limited)).want(t, true, 299, name+"-warn]", fault.text)
+			s.create(t, fault.timeout, labelled(fault.kind, "dryrun", limited)).want(t, true, http.StatusOK)
+			s.wantItToDecide(t)
+		})
+	}
+}
