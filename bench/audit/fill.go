@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/yaml"
 
+	"github.com/wicket-policy/wicket/bench/internal/inprocess"
 	"github.com/wicket-policy/wicket/internal/testcluster"
 )
 
@@ -43,15 +41,11 @@ func newFiller(ctx context.Context, cluster *testcluster.Cluster, namespaces int
 		}
 		f.namespaces = append(f.namespaces, namespace.Name)
 	}
-	root, err := testcluster.Root()
+	text, err := inprocess.Pod()
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(filepath.Join(root, "bench", "pod.yaml"))
-	if err != nil {
-		return nil, err
-	}
-	if err := yaml.Unmarshal(text, f.model); err != nil {
+	if err := json.Unmarshal(text, f.model); err != nil {
 		return nil, err
 	}
 	f.model, err = cluster.Client.CoreV1().Pods(metav1.NamespaceDefault).Create(ctx, f.model, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

@@ -269,16 +269,21 @@ func TestUnchangedClusterIsNotWrittenTo(t *testing.T) {
 		testcluster.Eventually(t, func() error { return withCount("Pod steady x1", 1)(auditEvents(t)) })
 	})
 	var writes atomic.Int32
-	serve(t, proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+	kubeconfig := proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Method != http.MethodGet && (strings.Contains(r.URL.Path, "reports") || strings.Contains(r.URL.Path, "/events")) {
 			writes.Add(1)
 		}
 		return false
-	}), "--audit-interval=1")
-	waitForScans(t, 2)
-	if n := writes.Load(); n > 0 {
-		t.Errorf("a new leader's scans of an unchanged cluster made %d writes to Reports and Events", n)
+	})
+	nextLeader := func(t *testing.T, reports string) {
+		serve(t, kubeconfig, "--audit-interval=1", "--audit-reports="+reports)
+		waitForScans(t, 2)
+		if n := writes.Swap(0); n > 0 {
+			t.Errorf("scans of an unchanged cluster made %d writes to Reports and Events", n)
+		}
 	}
+	t.Run("next leader without reports", func(t *testing.T) { nextLeader(t, "none") })
+	nextLeader(t, "openreports")
 	kubectl(t, "delete", "report", "-n", "shop", "wicket")
 	waitForReports(t, withCount("Pod shop/steady", 1))
 }

@@ -101,9 +101,10 @@ func (w *statusWriter) notGrown(ctx context.Context, tallies tallies) map[constr
 		if t.total == 0 || t.constraint.Object.UID() == "" {
 			continue
 		}
-		// A constraint that cannot be read costs only a second Event.
-		if live, err := w.resource(t.constraint).Get(ctx, key.name, metav1.GetOptions{}); err == nil {
-			total, _, _ := unstructured.NestedInt64(live.Object, "status", "totalViolations")
+		// Wicket's role may list constraints but not get them. A failure costs only a second Event.
+		live, err := w.resource(t.constraint).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + key.name})
+		if err == nil && len(live.Items) == 1 {
+			total, _, _ := unstructured.NestedInt64(live.Items[0].Object, "status", "totalViolations")
 			familiar[key] = int64(t.total) <= total
 		}
 	}
