@@ -89,6 +89,14 @@ groups:
       summary: No audit has finished for three hours.
       description: The violations in constraints' status are out of date. See the leader's log.
 
+  - alert: WicketAuditIncomplete
+    expr: max by (job) (wicket_audit_not_scanned) > 0
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: The audit cannot read part of the cluster.
+      description: Violations there go unreported. The leader's log names the resources.
+
   - alert: WicketEventsFailing
     expr: sum by (job) (increase(wicket_events_dropped_total{reason="failed"}[10m])) > 0
     for: 30m

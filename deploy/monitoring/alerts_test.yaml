@@ -204,3 +204,18 @@ tests:
       exp_annotations:
         summary: The API server keeps refusing Wicket's Events.
         description: Check that its ServiceAccount may create and patch Events in every namespace.
+
+- name: an API is away for a moment, and later for good
+  interval: 1m
+  input_series:
+  - series: 'wicket_audit_not_scanned{job="wicket"}'
+    values: 1+0x9 0+0x29 2+0x50
+  alert_rule_test:
+  - {alertname: WicketAuditIncomplete, eval_time: 35m}
+  - alertname: WicketAuditIncomplete
+    eval_time: 80m
+    exp_alerts:
+    - exp_labels: {job: wicket, severity: warning}
+      exp_annotations:
+        summary: The audit cannot read part of the cluster.
+        description: Violations there go unreported. The leader's log names the resources.

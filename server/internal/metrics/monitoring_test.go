@@ -146,10 +146,10 @@ func TestQueriesNameOnlyRealMetricsAndLabels(t *testing.T) {
 }
 
 func TestEveryMetricIsDocumented(t *testing.T) {
-	page := string(readFile(t, "../../../docs/observability.md"))
+	pages := string(readFile(t, "../../../docs/observability.md")) + string(readFile(t, "../../../docs/audit.md"))
 	for name := range defined() {
-		if !strings.HasPrefix(name, "process_") && !strings.Contains(page, "`"+name+"`") {
-			t.Errorf("docs/observability.md lacks %s", name)
+		if !strings.HasPrefix(name, "process_") && !regexp.MustCompile("`"+name+"[`{]").MatchString(pages) {
+			t.Errorf("neither docs/observability.md nor docs/audit.md has %s", name)
 		}
 	}
 }
