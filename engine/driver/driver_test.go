@@ -92,7 +92,7 @@ func TestBehavesAsTheStockDriver(t *testing.T) {
 		{want: "first: m", rules: `violation := {{"msg": "m"}}`},
 		{want: "failed true", rules: `violation[{"msg": input.review.object}] { true }`},
 		{want: "template:2: eval_conflict_error", rules: "x = v { v := input.review.object[_] }\n" + `violation[{"msg": x}] { true }`},
-		{want: `libs["lib_0"]:2: eval_conflict_error`, libs: []string{"package lib.a\nf(x) = v { v := x[_] }"}, rules: `violation[{"msg": m}] { m := data.lib.a.f(input.review.object) }`},
+		{want: `libs["lib_0"]:2: eval_conflict_error`, libs: []string{"package lib.a\nf(x) = v { v := x[_] }"}, rules: "import data.lib.a\n" + `violation[{"msg": a.f(input.review.object)}] { true }`},
 		{want: "invalid true", rules: `violation contains {"msg": "m"} if true`},
 		{want: "invalid true", version: "v1", rules: `violation[{"msg": "m"}] { true }`},
 		{want: "invalid true", rules: `allow { true }`},
