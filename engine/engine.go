@@ -59,6 +59,7 @@ type Engine struct {
 	rego      rego.Options
 	cel       func() (*cel.Environment, error)
 	providers *provider.Client
+	crowd     *crowd
 
 	loading  sync.Mutex
 	policies atomic.Pointer[Policies]
@@ -83,6 +84,7 @@ func New(options Options) *Engine {
 	}
 	e := &Engine{
 		options:   options,
+		crowd:     newCrowd(),
 		cel:       sync.OnceValues(cel.NewEnvironment),
 		providers: provider.New(options.ProviderCacheTTL, options.ProviderCertificate),
 		rego: rego.Options{

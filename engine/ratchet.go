@@ -62,11 +62,11 @@ func (r *review) oldViolations(ctx context.Context, request *Request, denials []
 	old := *r
 	old.options = ReviewOptions{Point: r.options.Point, Reserved: r.options.Reserved, Only: func(c *Constraint) bool { return denying[c] }}
 	old.result, old.skipped, old.update = &Result{}, nil, false
-	applied, err := old.find(ctx, &unchanged)
-	if err != nil {
+	subjects, err := old.subjects(&unchanged)
+	if err != nil || old.find(ctx, subjects) != nil {
 		return nil // An old object that cannot be reviewed excuses nothing.
 	}
-	old.exempt(applied)
+	old.exempt(subjects[0])
 	had := map[violationKey][]float64{}
 	for i := range old.result.Findings {
 		if f := &old.result.Findings[i]; f.Fault == "" && f.Action == Deny {

@@ -10,6 +10,7 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/cel"
 	"github.com/wicket-policy/wicket/engine/internal/match"
 	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/engine/internal/workload"
 )
 
 const noPolicies = "no policies have been loaded"
@@ -72,11 +73,15 @@ func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOpt
 	}
 	r.namespace = r.namespaceOf(request)
 	r.update = request.Operation == opUpdate && request.Object != nil && request.OldObject != nil
-	applied, err := r.find(ctx, request)
+	subjects, leave, err := r.enter(ctx, e.crowd, request)
 	if err != nil {
 		return nil, err
 	}
-	r.exempt(applied)
+	defer leave()
+	if err := r.find(ctx, subjects); err != nil {
+		return nil, err
+	}
+	r.exempt(subjects[0])
 	r.ratchet(ctx, request)
 	r.trace(ctx)
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -105,15 +110,20 @@ func (r *review) namespaceOf(request *Request) value.Value {
 	return r.storedNamespace(cmp.Or(request.Namespace, request.subject().Ref().Namespace))
 }
 
-// find fills the result with what the constraints make of a request, and returns
-// the subject for its object.
-func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
-	subjects, err := r.subjects(request)
-	if err == nil {
-		err = r.showReserved(subjects)
+// enter returns the subjects of a request. A caller with no deadline chooses for
+// itself how many reviews run at once, and is never turned away.
+func (r *review) enter(ctx context.Context, c *crowd, request *Request) (subjects []*subject, leave func(), err error) {
+	if _, hurried := ctx.Deadline(); hurried && r.options.Point == Webhook && workload.Multiplies(request.subject().value) {
+		return c.enter(ctx, func() ([]*subject, error) { return r.subjects(request) })
 	}
-	if err != nil {
-		return nil, err
+	subjects, err = r.subjects(request)
+	return subjects, func() {}, err
+}
+
+// find fills the result with what the constraints make of the subjects.
+func (r *review) find(ctx context.Context, subjects []*subject) error {
+	if err := r.showReserved(subjects); err != nil {
+		return err
 	}
 	if r.result.Explanation != nil {
 		r.result.Explanation.addSubjects(subjects)
@@ -127,7 +137,7 @@ func (r *review) find(ctx context.Context, request *Request) (*subject, error) {
 	}
 	r.run(ctx, tasks)
 	r.collect(tasks)
-	return subjects[0], nil
+	return nil
 }
 
 // appendTasks adds a task for each constraint that applies to a subject.

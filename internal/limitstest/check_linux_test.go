@@ -45,7 +45,7 @@ func TestAFilePastALimitIsRefusedAndTheOthersAreChecked(t *testing.T) {
 		{"size", endless{}, 2, "larger than the limit of 128 MiB"},
 		{"nesting", strings.NewReader(head + "  a: " + strings.Repeat("[", 3<<20) + strings.Repeat("]", 3<<20)), 2, "nested deeper than the limit of 1000"},
 		{"aliases", strings.NewReader(aliases), 2, "aliases expand the document past the limit"},
-		{"implied Pods", strings.NewReader(workflowTemplate(5000)), 1, "more than 1000"},
+		{"implied Pods", strings.NewReader(workflowTemplate(5000, limited)), 1, "more than 1000"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			output, status := check(t, memoryCap, test.input, "-", write(t, "pod.json", pod("", unlimited)))

@@ -152,7 +152,7 @@ func numbered(n int, format string) string {
 	return strings.Join(items, ",")
 }
 
-func workflowTemplate(templates int) string {
+func workflowTemplate(templates int, container string) string {
 	return `{"apiVersion": "argoproj.io/v1alpha1", "kind": "WorkflowTemplate", "metadata": {"name": "w", "namespace": "shop"}, "spec": {"templates": [` +
-		numbered(templates, `{"name": "t%d", "container": `+limited+`}`) + `]}}`
+		numbered(templates, `{"name": "t%d", "container": `+container+`}`) + `]}}`
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -58,7 +59,7 @@ func TestARequestPastALimitIsRefused(t *testing.T) {
 	}{
 		{"body", pod(`, "annotations": {"a": "`+strings.Repeat("x", 64<<20)+`"}`, limited), http.StatusRequestEntityTooLarge, "--max-request-bytes"},
 		{"nesting", pod(`, "a": `+strings.Repeat("[", 3<<20)+strings.Repeat("]", 3<<20), limited), http.StatusBadRequest, "nest"},
-		{"implied Pods", workflowTemplate(20_000), http.StatusForbidden, "more than 1000"},
+		{"implied Pods", workflowTemplate(20_000, limited), http.StatusForbidden, "more than 1000"},
 		{"findings", labelled("Many", "deny", limited), http.StatusForbidden, "... and 49000 more"},
 		{"bytes of findings", labelled("Long", "deny", limited), http.StatusForbidden, "... and 84 more"},
 	} {
@@ -70,6 +71,30 @@ func TestARequestPastALimitIsRefused(t *testing.T) {
 			s.wantItToDecide(t)
 		})
 	}
+}
+
+// Each of these is too small to count against the memory for large requests.
+func TestManySmallRequestsThatImplyMuchAreShed(t *testing.T) {
+	s, object := serve(t, rego("Unused", `msg := "no"`)), workflowTemplate(990, `{"image": "app"}`)
+	var clients sync.WaitGroup
+	for i := range 100 {
+		clients.Go(func() {
+			t.Run(fmt.Sprint(i), func(t *testing.T) {
+				if got := s.create(t, "3s", object); got.code != http.StatusForbidden && got.code != http.StatusTooManyRequests && !strings.Contains(got.text, "deadline") {
+					t.Errorf("got %v", got)
+				}
+			})
+		})
+	}
+	clients.Wait()
+	s.create(t, "30s", object).want(t, false, http.StatusForbidden, "no cpu limit")
+	s.wantItToDecide(t)
+}
+
+func TestALongHeaderIsRefused(t *testing.T) {
+	s := serve(t, rego("Unused", `msg := "no"`))
+	s.create(t, strings.Repeat("0", 80<<10)+"30s", pod("", limited)).want(t, false, http.StatusRequestHeaderFieldsTooLarge)
+	s.wantItToDecide(t)
 }
 
 func TestAFaultStaysSmall(t *testing.T) {

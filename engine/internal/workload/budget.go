@@ -48,3 +48,9 @@ func (b *budget) charge(v value.Value) bool {
 	}
 	return b.left >= 0
 }
+
+// Multiplies reports whether an object is of a kind that can imply many others.
+func Multiplies(obj value.Value) bool {
+	group := groupOf(obj)
+	return (group == argoGroup || group == "litmuschaos.io") && generatorFor(obj) != nil
+}

@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -26,6 +27,9 @@ func (h *Webhook) admit(ctx context.Context, c *call) (verdict, error) {
 	}
 
 	result, err := h.review(ctx, req, policies)
+	if errors.Is(err, engine.ErrBusy) {
+		return verdict{}, fmt.Errorf("%w: %w", errOverloaded, err)
+	}
 	if err != nil {
 		c.err = err
 		return h.undecided(c, verdict{code: http.StatusInternalServerError, message: err.Error()}), nil
