@@ -23,8 +23,6 @@ type Template struct {
 	Engine string
 	// Fallback says why the Rego runs on OPA's interpreter. It is empty when it is compiled.
 	Fallback string
-	// Operations are those that the webhook reviews. Empty means all.
-	Operations []string
 	// Requires lists the kinds that the template asks to have in the inventory.
 	Requires []schema.GroupVersionKind
 	// NeedsRequest reports that the code reads the requesting user or the old
@@ -66,7 +64,7 @@ func (e *Engine) loadTemplate(ctx context.Context, object *Object, previous *Tem
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{Name: object.Ref().Name, Kind: d.Kind, Operations: d.Operations, Object: object, definition: d}
+	t := &Template{Name: object.Ref().Name, Kind: d.Kind, Object: object, definition: d}
 	if t.Requires, err = definition.Context(object.annotations()); err != nil {
 		return nil, err
 	}
@@ -126,5 +124,5 @@ func (t *Template) callsOut() bool {
 }
 
 func (t *Template) reviews(operation string) bool {
-	return len(t.Operations) == 0 || slices.Contains(t.Operations, operation)
+	return len(t.definition.Operations) == 0 || slices.Contains(t.definition.Operations, operation)
 }
