@@ -2,7 +2,10 @@ package rego
 
 import (
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -70,32 +73,54 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	}
 }
 
-func TestNetworkBuiltinsCompileWhenAllowed(t *testing.T) {
-	template := mustCompile(t, `violation contains {"msg": http.send(input.parameters).raw_body} if input.review.userInfo`, Options{AllowNetwork: true})
-	if !template.Calls("http.send") || template.Calls("external_data") || !template.Reads("userInfo") || template.Reads("oldObject") {
-		t.Errorf("wrong mentions: %v", template.mentions)
+func TestTheNetworkIsReachedOnlyWhenAllowed(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = w.Write([]byte("{}"))
+	}))
+	defer server.Close()
+	const schema, send = `json.match_schema({}, {"$ref": input.parameters.url})[0]`, `http.send({"method": "GET", "url": input.parameters.url})`
+	for _, c := range []struct {
+		call string
+		opts Options
+	}{{schema, Options{}}, {schema, Options{Interpret: true}}, {schema, Options{AllowNetwork: true}}, {send, Options{AllowNetwork: true}}} {
+		policy := mustCompile(t, deny(c.call), c.opts).Bind(value.NewObject(value.Pair("url", value.NewString(server.URL))))
+		// The second evaluation shows that no answer is kept.
+		for range 2 {
+			requests.Store(0)
+			if _, err := policy.Eval(t.Context(), Input{}); err != nil || (requests.Load() > 0) != c.opts.AllowNetwork {
+				t.Errorf("%s with %+v: %d requests, %v", c.call, c.opts, requests.Load(), err)
+			}
+		}
 	}
-	if listing := template.String(); !strings.Contains(listing, "http.send(") || strings.Contains(listing[strings.Index(listing, "http.send("):], ")  # kept") {
-		t.Errorf("the answer of http.send must not be kept:\n%s", listing)
+}
+
+func TestMentions(t *testing.T) {
+	template := mustCompile(t, "user(review) := review.userInfo\n"+deny(`count(user(input.review)) > 0`), Options{})
+	if !template.Calls("count") || template.Calls("external_data") || !template.Reads("userInfo") || template.Reads("oldObject") {
+		t.Errorf("wrong mentions: %v", template.mentions)
 	}
 }
 
 func TestFallbackIsVisibleAndRight(t *testing.T) {
-	template, err := Compile(Source{
-		Rego: `package p
-			violation[{"msg": msg}] { name := input.review.object; msg := data.lib.texts[name] }`,
-		Libs: []string{`package lib.texts
-			a := "first"
-			b := "second"`},
-	}, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !strings.Contains(template.Fallback(), "chosen by a variable") || !strings.HasPrefix(template.String(), "interpreted: ") {
-		t.Errorf("fallback %q, compiled form %q", template.Fallback(), template)
-	}
-	if got := outcome(template.Bind(value.Value{}).Eval(t.Context(), Input{Review: reviewOf(value.NewString("b"))})); got != "second {}" {
-		t.Errorf("got %q", got)
+	for reason, rules := range map[string]string{
+		"chosen by a variable":         deny(`name := input.review.object; data.lib.texts[name] == "second"`),
+		"an expression that iterates":  deny(`not walk(input.review, [["object"], "a"])`),
+		"planned as a single function": "p[x].a := p[x].b if x := 1\np[x].b := 2 if x := 1\n" + deny(`p[1].a == 2`),
+	} {
+		lib := "package lib.texts\na := \"first\"\nb := \"second\""
+		template, err := Compile(Source{Rego: "package p\n" + rules, Libs: []string{lib}, Version: ast.RegoV1}, Options{})
+		if err != nil {
+			t.Errorf("%s: %v", reason, err)
+			continue
+		}
+		if !strings.Contains(template.Fallback(), reason) || !strings.HasPrefix(template.String(), "interpreted: ") {
+			t.Errorf("fallback %q, want %q; compiled form %q", template.Fallback(), reason, template)
+		}
+		if got := outcome(template.Bind(value.Value{}).Eval(t.Context(), Input{Review: reviewOf(value.NewString("b"))})); got != "m {}" {
+			t.Errorf("%s: got %q", reason, got)
+		}
 	}
 }
 
