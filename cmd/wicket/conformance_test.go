@@ -227,9 +227,6 @@ func compareWithGator(t *testing.T, entries func(string) iter.Seq[string], args 
 	if want == "" || got == "" || status != wantStatus {
 		t.Fatalf("gator exited %d and Wicket %d\n%s\n%s", wantStatus, status, lastLine(wantErr), lastLine(gotErr))
 	}
-	// The one known difference: OPA has reworded this error since the version in gator.
-	conflict := regexp.MustCompile(`(eval_conflict_error:).*`)
-	want, got = conflict.ReplaceAllString(want, "$1"), conflict.ReplaceAllString(got, "$1")
 	surplus, total := map[string]int{}, 0
 	for entry := range entries(want) {
 		surplus[entry]--
