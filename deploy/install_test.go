@@ -74,7 +74,8 @@ func (in *install) testFirstInstall(t *testing.T) {
 func (in *install) testRefusal(t *testing.T) {
 	template := readFile(t, "testdata/label-template.yaml")
 	must(t, in.create(t.Context(), strings.Replace(template, "sprintf", "sprintg", 1), deniedWith("line 5")))
-	in.ready(t, template)
+	// A new schema reaches the CRD, so the constraint below can give a label at all.
+	in.ready(t, strings.Replace(template, "label: {type: string}", "label: {type: integer}", 1), template)
 	in.expect(t, needsLabel("bad", "{labelSelector: {matchExpressions: [{key: a, operator: In}]}}"), deniedWith("labelSelector"))
 }
 

@@ -1,8 +1,8 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,8 +23,11 @@ import (
 	"github.com/wicket-policy/wicket/server/internal/cluster/loop"
 )
 
-// trimCRD keeps of other people's CRDs, whose schemas run to megabytes, only
-// what says which kinds they serve.
+// specDigestKey is an annotation that exists only in the cache.
+const specDigestKey = "wicket.dev/spec-digest"
+
+// trimCRD drops the schemas, which run to megabytes. A constraint CRD keeps a
+// digest of its spec, to show whether it needs an update.
 func trimCRD(obj any) (any, error) {
 	definition, ok := obj.(*apiextensionsv1.CustomResourceDefinition)
 	if !ok {
@@ -33,11 +36,23 @@ func trimCRD(obj any) (any, error) {
 	definition.ManagedFields = nil
 	if definition.Spec.Group != crd.ConstraintGroup {
 		definition.Annotations = nil
-		for i := range definition.Spec.Versions {
-			definition.Spec.Versions[i].Schema = nil
+	} else if definition.Annotations[specDigestKey] == "" { // An informer may trim an object twice.
+		digest, err := specDigest(definition)
+		if err != nil {
+			return nil, err
 		}
+		metav1.SetMetaDataAnnotation(&definition.ObjectMeta, specDigestKey, digest)
+	}
+	for i := range definition.Spec.Versions {
+		definition.Spec.Versions[i].Schema = nil
 	}
 	return definition, nil
+}
+
+// specDigest hashes JSON, which evens out nil against empty.
+func specDigest(definition *apiextensionsv1.CustomResourceDefinition) (string, error) {
+	data, err := json.Marshal(definition.Spec)
+	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }
 
 // listCRDs reads the cache. The result must not be changed.
@@ -153,6 +168,7 @@ func (w *crdWriter) write(ctx context.Context, t *engine.Template, existing *api
 		return nil
 	}
 	updated := existing.DeepCopy()
+	delete(updated.Annotations, specDigestKey)
 	updated.Spec = want.Spec
 	if want.OwnerReferences != nil {
 		updated.OwnerReferences = want.OwnerReferences
@@ -175,8 +191,6 @@ func upToDate(existing, want *apiextensionsv1.CustomResourceDefinition) bool {
 			return false
 		}
 	}
-	// JSON evens out nil against empty. A needless update would change nothing.
-	a, errA := json.Marshal(existing.Spec)
-	b, errB := json.Marshal(want.Spec)
-	return errA == nil && errB == nil && bytes.Equal(a, b)
+	digest, err := specDigest(want)
+	return err == nil && existing.Annotations[specDigestKey] == digest
 }
