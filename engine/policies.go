@@ -23,13 +23,13 @@ type Policies struct {
 
 	// byKind holds the constraints that can match each kind that some constraint
 	// names. Under match.AnyName are those for all other kinds.
-	byKind map[string][]*Constraint
+	byKind map[string]*match.Index[*Constraint]
 	// workloads says whether any constraint needs implied Pods.
 	workloads bool
 }
 
 func newPolicies(loaded map[policyKey]policy, expansions *expansion.Set) *Policies {
-	p := &Policies{loaded: loaded, expansions: expansions, byKind: map[string][]*Constraint{}}
+	p := &Policies{loaded: loaded, expansions: expansions, byKind: map[string]*match.Index[*Constraint]{}}
 	for _, entry := range loaded {
 		switch {
 		case entry.template != nil:
@@ -51,26 +51,28 @@ func newPolicies(loaded map[policyKey]policy, expansions *expansion.Set) *Polici
 }
 
 func (p *Policies) index() {
+	byKind := map[string][]*Constraint{}
 	for _, c := range p.constraints {
 		p.workloads = p.workloads || c.Workloads
 		for _, gk := range c.matcher.Kinds() {
-			p.byKind[gk.Kind] = append(p.byKind[gk.Kind], c)
+			byKind[gk.Kind] = append(byKind[gk.Kind], c)
 		}
 	}
-	anyKind := p.byKind[match.AnyName]
-	for kind, named := range p.byKind {
+	anyKind := byKind[match.AnyName]
+	for kind, named := range byKind {
 		all := slices.Concat(named, anyKind)
 		slices.SortFunc(all, compareConstraints)
-		p.byKind[kind] = slices.Compact(all)
+		p.byKind[kind] = match.NewIndex(slices.Compact(all), func(c *Constraint) *match.Matcher { return c.matcher })
 	}
 }
 
-// candidates returns the constraints that can match an object of a kind.
-func (p *Policies) candidates(kind string) []*Constraint {
-	if named, ok := p.byKind[kind]; ok {
-		return named
+// candidates returns the constraints that can match a subject.
+func (p *Policies) candidates(s *subject) []*Constraint {
+	index, ok := p.byKind[s.target.Kind]
+	if !ok {
+		index = p.byKind[match.AnyName]
 	}
-	return p.byKind[match.AnyName]
+	return index.Candidates(&s.target, s.old)
 }
 
 // Templates returns the templates, sorted by name.

@@ -142,7 +142,7 @@ func (r *review) find(ctx context.Context, subjects []*subject) error {
 
 // appendTasks adds a task for each constraint that applies to a subject.
 func (r *review) appendTasks(tasks []task, s *subject) []task {
-	candidates, explain := r.policies.candidates(s.target.Kind), r.result.Explanation != nil
+	candidates, explain := r.policies.candidates(s), r.result.Explanation != nil
 	if explain {
 		candidates = r.policies.constraints
 	}
