@@ -1,12 +1,7 @@
-.PHONY: run soak
+.PHONY: run
 
 # Health and metrics take free ports, so that a Prometheus on 9090 is not in the way.
 PORT ?= 8443
 
 run: build ## Serve the built-in policies on loopback, and print a request to try
 	$(WICKET) serve --no-cluster --host 127.0.0.1 --port $(PORT) --health-addr 127.0.0.1:0 --prometheus-port 0
-
-DURATION ?= 10m
-
-soak: build tools ## Load Wicket through a real API server while policies, certificates and replicas change (DURATION=10m)
-	WICKET_BINARY=$(WICKET) go run ./bench/soak -duration $(DURATION)

@@ -1,4 +1,4 @@
-.PHONY: conformance bench-audit
+.PHONY: conformance bench bench-audit soak
 
 LOOPBACK_ONLY := $(CURDIR)/hack/loopback-only.sh
 # program gives the absolute path of a binary that is named by its path or is on PATH.
@@ -9,6 +9,13 @@ conformance: ## Run gatekeeper-library's suites (LIBRARY=dir), and compare every
 	LIBRARY=$(abspath $(LIBRARY)) GATOR=$(call program,$(GATOR)) go test -count=1 -vet=off -timeout=30m -v -tags=peers \
 		$(if $(GATOR),-exec $(LOOPBACK_ONLY)) -run '^TestConformance$(if $(GATOR),|^TestAgainstGator)' ./cmd/wicket
 
+BENCH_DURATION ?= 3s
+
+bench: build tools ## Measure against the baselines (LIBRARY=dir GATOR=binary GATEKEEPER=binary ONLY=regexp)
+	go build -o bin/bench ./bench
+	$(if $(GATOR)$(GATEKEEPER),$(LOOPBACK_ONLY)) bin/bench -wicket=$(WICKET) -duration=$(BENCH_DURATION) -only='$(ONLY)' \
+		-library='$(LIBRARY)' -gator='$(call program,$(GATOR))' -gatekeeper='$(call program,$(GATEKEEPER))'
+
 PODS ?= 10000,100000
 COMPARE_PODS ?= 3000
 
@@ -16,3 +23,8 @@ bench-audit: build tools ## Measure the audit at PODS; with LIBRARY=dir and GATE
 	go build -o bin/bench-audit ./bench/audit
 	$(if $(GATEKEEPER),$(LOOPBACK_ONLY)) bin/bench-audit -wicket=$(WICKET) -pods=$(PODS) -compare-pods=$(COMPARE_PODS) \
 		-library=$(LIBRARY) -gatekeeper=$(call program,$(GATEKEEPER))
+
+DURATION ?= 10m
+
+soak: build tools ## Load Wicket through a real API server while policies, certificates and replicas change (DURATION=10m)
+	WICKET_BINARY=$(WICKET) go run ./bench/soak -duration $(DURATION)
