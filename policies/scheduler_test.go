@@ -152,9 +152,10 @@ func randomTerm(d dice) corev1.NodeSelectorTerm {
 	term := corev1.NodeSelectorTerm{MatchExpressions: several(d, min(1, d.IntN(8)), 2, func() corev1.NodeSelectorRequirement {
 		key, value := randomLabel(d)
 		r := corev1.NodeSelectorRequirement{Key: key, Operator: pick[corev1.NodeSelectorOperator](d, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")}
-		if r.Operator == "In" || r.Operator == "NotIn" {
+		switch r.Operator {
+		case "In", "NotIn":
 			r.Values = []string{value, pick(d, "1", "b")}
-		} else if r.Operator == "Gt" || r.Operator == "Lt" {
+		case "Gt", "Lt":
 			r.Values = []string{pick(d, "1", "2", "3")}
 		}
 		return r

@@ -55,7 +55,7 @@ func (p probe) send(ctx context.Context, i *installation) error {
 	case err != nil && !apierrors.IsForbidden(err):
 		return err
 	case (err == nil) != (denial == ""), err != nil && !strings.Contains(err.Error(), denial):
-		return fmt.Errorf("%w: wanted the denial %q, and got %v", errWrongVerdict, denial, err) //nolint:errorlint // It may be nil.
+		return fmt.Errorf("%w: wanted the denial %q, and got %v", errWrongVerdict, denial, err) // It may be nil.
 	}
 	return nil
 }

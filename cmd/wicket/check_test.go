@@ -208,7 +208,7 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 func TestSuggestionsAndCompletion(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"chekc":                   "Did you mean this?\n\tcheck",
+		"chekc":                   "Did you mean this?\n    check",
 		"completion bash":         "__start_wicket",
 		"__complete check -o s":   "sarif\n",
 		"__complete check --fail": "--fail-on",

@@ -121,18 +121,15 @@ type status struct {
 	NotScanned                   []string
 }
 
-func waitForStatus(t *testing.T, path string, check func(status) error) status {
+func waitForStatus(t *testing.T, path string, check func(status) error) {
 	t.Helper()
-	var last status
 	testcluster.Eventually(t, func() error {
 		var constraint struct{ Status status }
 		if err := get(t, path, &constraint); err != nil {
 			return err
 		}
-		last = constraint.Status
-		return check(last)
+		return check(constraint.Status)
 	})
-	return last
 }
 
 // waitForScans returns once n more scans have been published in full.

@@ -99,7 +99,7 @@ func (b *Bundle) Load(ctx context.Context, e *engine.Engine) error {
 
 // Locate puts the file and line before each load error of a policy from the files.
 func (b *Bundle) Locate(err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only this level is taken apart
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // only this level is taken apart
 		var located []error
 		for _, err := range joined.Unwrap() {
 			located = append(located, b.Locate(err))

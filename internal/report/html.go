@@ -54,7 +54,7 @@ func (w *writer) html() {
 	p := page{
 		Title: "Wicket check", Version: w.opts.Version, Summary: w.totals.Summary, Failures: w.failures(),
 		Lists: w.asides(), Data: w.pageData(),
-		Style: template.CSS(style), Script: template.JS(script), //nolint:gosec // both are embedded files
+		Style: template.CSS(style), Script: template.JS(script), // both are embedded files
 		Policy: "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script),
 	}
 	if w.Audit != nil {

@@ -21,7 +21,7 @@ func FreePorts(n int) ([]int, error) {
 		if err != nil {
 			continue
 		}
-		defer func() { _ = l.Close() }() //nolint:gocritic // Held to the end, so that no port is given twice.
+		defer func() { _ = l.Close() }() // Held to the end, so that no port is given twice.
 		if ports = append(ports, port); len(ports) == n {
 			return ports, nil
 		}

@@ -30,7 +30,7 @@ func run() error {
 		err = errors.Join(err, os.Remove(path))
 	}
 	for path, content := range files {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)) //nolint:gosec // Files of the repository.
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)) // Files of the repository.
 	}
 	return err
 }

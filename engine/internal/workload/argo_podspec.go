@@ -92,15 +92,14 @@ func (p *podSpec) choose(field string, candidates ...placed) {
 	p.links = append(p.links, link{fieldpath.New(field), chosen.at})
 }
 
-// add appends an element to one of the PodSpec's lists, and returns its path there.
-func (p *podSpec) add(field string, elem placed) fieldpath.Path {
+// add appends an element to one of the PodSpec's lists.
+func (p *podSpec) add(field string, elem placed) {
 	path := fieldpath.New(field).Index(len(p.lists[field]))
 	p.budget.spend(nodeCost * len(elem.at))
 	p.lists[field] = append(p.lists[field], elem.value)
 	if elem.at != nil {
 		p.links = append(p.links, link{path, elem.at})
 	}
-	return path
 }
 
 func (p *podSpec) addEach(field string, elems placed) {

@@ -92,10 +92,10 @@ func (d *draft) controlledBy(apiVersion, kind string) {
 	d.set(value.NewArray(owner), "metadata", "ownerReferences")
 }
 
-// count reads a number of Pods, which is fallback when unset and undefined when it is no count.
-func count(v value.Value, fallback int64) value.Value {
+// count reads a number of Pods, which is 1 when unset and undefined when it is no count.
+func count(v value.Value) value.Value {
 	if !isSet(v) {
-		return value.NewInt(fallback)
+		return value.NewInt(1)
 	}
 	if n, ok := v.Int(); ok && n >= 0 {
 		return v

@@ -35,9 +35,9 @@ func jobPod(s *source, at fieldpath.Path) *draft {
 	}
 	spec := lookup(s.object, at)
 	d.controlledBy("batch/v1", "Job")
-	d.replicas, d.replicasField = count(spec.Field("parallelism"), 1), at.Key("parallelism")
-	if completions := spec.Field("completions"); isSet(completions) && value.Compare(count(completions, 1), d.replicas) < 0 {
-		d.replicas, d.replicasField = count(completions, 1), at.Key("completions")
+	d.replicas, d.replicasField = count(spec.Field("parallelism")), at.Key("parallelism")
+	if completions := spec.Field("completions"); isSet(completions) && value.Compare(count(completions), d.replicas) < 0 {
+		d.replicas, d.replicasField = count(completions), at.Key("completions")
 	}
 	if spec.Field("suspend").IsTrue() {
 		d.replicas = value.NewInt(0)

@@ -22,7 +22,7 @@ func replica(s *source) *draft {
 	d := s.templatePod(fieldpath.New("spec", "template"))
 	if d != nil {
 		d.replicasField = fieldpath.New("spec", "replicas")
-		d.replicas = count(lookup(s.object, d.replicasField), 1)
+		d.replicas = count(lookup(s.object, d.replicasField))
 	}
 	return d
 }

@@ -116,7 +116,7 @@ func walkStrings(v value.Value, path fieldpath.Path, b *budget, visit func(field
 		walkStrings(elem, append(path, fieldpath.Step{Kind: fieldpath.IndexStep, Index: i}), b, visit)
 	}
 	for _, m := range v.Members() {
-		path := append(path, fieldpath.Step{Key: m.Key.Str()}) //nolint:gocritic // The path is a stack.
+		path := append(path, fieldpath.Step{Key: m.Key.Str()}) // The path is a stack.
 		walkStrings(m.Key, path, b, visit)
 		walkStrings(m.Value, path, b, visit)
 	}

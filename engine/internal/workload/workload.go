@@ -61,8 +61,6 @@ type source struct {
 	templated bool
 }
 
-func (s *source) kind() string { return s.object.Field("kind").Str() }
-
 func (s *source) name() string {
 	meta := s.object.Field("metadata")
 	return cmp.Or(meta.Field("name").Str(), meta.Field("generateName").Str())

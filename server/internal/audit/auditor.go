@@ -73,7 +73,7 @@ func (a *Auditor) ContextChanged(changed []engine.Ref) {
 func (a *Auditor) Start(ctx context.Context) error {
 	synced := func(context.Context) (bool, error) { return a.Ready() == nil && a.Engine.Policies() != nil, nil }
 	if wait.PollUntilContextCancel(ctx, tick, true, synced) != nil {
-		return nil //nolint:nilerr // The only error is that the term has ended.
+		return nil // The only error is that the term has ended.
 	}
 	defer a.Metrics.Reset()
 	t := &term{Auditor: a, costs: &costs{}}

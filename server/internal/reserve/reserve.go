@@ -119,9 +119,9 @@ func (r *Reviewer) reserve(ctx context.Context, req *engine.Request, opts engine
 		return first, nil
 	}
 	// The denial goes with the warnings of the constraints that were left out.
-	first.Findings = append(second.Findings, slices.DeleteFunc(first.Findings, func(f engine.Finding) bool {
+	first.Findings = slices.Concat(second.Findings, slices.DeleteFunc(first.Findings, func(f engine.Finding) bool {
 		return opts.Only(f.Constraint)
-	})...)
+	}))
 	return first, nil
 }
 

@@ -18,8 +18,8 @@ import (
 
 const limits = `resources: {limits: {cpu: 100m, memory: 64Mi}}`
 
-func pod(namespace, name, resources string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {namespace: %s, name: %s}\nspec: {containers: [{name: app, image: app, %s}]}\n", namespace, name, resources)
+func pod(name, resources string) string {
+	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {namespace: default, name: %s}\nspec: {containers: [{name: app, image: app, %s}]}\n", name, resources)
 }
 
 func wantAll(t *testing.T, text string, parts ...string) {
@@ -46,19 +46,19 @@ func TestBehindAnAPIServer(t *testing.T) {
 
 	t.Run("deny", func(t *testing.T) {
 		register(t, c, serve(t, t.TempDir()), "/v1/admit")
-		out, err := c.Apply(t.Context(), pod("default", "denied", ""))
+		out, err := c.Apply(t.Context(), pod("denied", ""))
 		if err == nil {
 			t.Error("a Pod without limits was created")
 		}
 		wantAll(t, out.Stderr, `admission webhook "validation.gatekeeper.sh" denied the request`, noLimit, "spec.containers[0].resources.limits.memory", "Fix: ")
-		if out := must(c.Apply(t.Context(), pod("default", "good", limits)))(t); out.Stderr != "" {
+		if out := must(c.Apply(t.Context(), pod("good", limits)))(t); out.Stderr != "" {
 			t.Errorf("a good Pod got %s", out.Stderr)
 		}
 	})
 
 	t.Run("warn", func(t *testing.T) {
 		register(t, c, serve(t, t.TempDir(), "--mode=warn"), "/v1/admit")
-		wantAll(t, must(c.Apply(t.Context(), pod("default", "warned", "")))(t).Stderr, "Warning: "+noLimit)
+		wantAll(t, must(c.Apply(t.Context(), pod("warned", "")))(t).Stderr, "Warning: "+noLimit)
 		must(c.Kubectl(t.Context(), "get", "pod", "warned"))(t)
 	})
 
@@ -94,7 +94,7 @@ func testSidecarExample(t *testing.T, c *testcluster.Cluster, noLimit string) {
 	).Replace(string(must(os.ReadFile(example + "webhook.yaml"))(t)))
 
 	create := func() (testcluster.Output, error) {
-		return c.Apply(t.Context(), pod("default", "beside", ""), "--dry-run=server")
+		return c.Apply(t.Context(), pod("beside", ""), "--dry-run=server")
 	}
 	must(c.Apply(t.Context(), webhook))(t)
 	testcluster.Eventually(t, func() error {

@@ -131,7 +131,7 @@ func beginRequest(t *testing.T, address string, ca []byte) (finish func() (*http
 func TestSIGTERMFinishesTheRequestsUnderWay(t *testing.T) {
 	t.Parallel()
 	w := serve(t, t.TempDir(), "--read-timeout=2m")
-	finish := beginRequest(t, w.Address, w.CABundle)
+	finish := beginRequest(t, w.Address, w.CABundle) //nolint:bodyclose // It returns a function, whose response is closed below.
 	stopped := make(chan error, 1)
 	go func() { stopped <- w.Stop() }()
 	testcluster.Eventually(t, func() error {
@@ -158,7 +158,7 @@ func TestTheShutdownDelayServesButIsNotReady(t *testing.T) {
 	if body, err := testcluster.Get(t.Context(), health); err == nil || !strings.Contains(body, "[-]shutdown failed") {
 		t.Errorf("/readyz: got %q, %v", body, err)
 	}
-	resp, err := beginRequest(t, printed(t, p, `Webhook: +https://([^/]+)`), ca)()
+	resp, err := beginRequest(t, printed(t, p, `Webhook: +https://([^/]+)`), ca)() //nolint:bodyclose // It is closed below.
 	check(t, err)
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode != http.StatusOK || !resp.Close {

@@ -134,7 +134,7 @@ type aborted struct{ err error }
 // Abort ends the evaluation with err.
 func Abort(err error) { panic(aborted{err}) }
 
-// Recover, when deferred, turns an Abort or a panic into the error at *err.
+// Recover turns an Abort or a panic into the error at *err. It must be deferred.
 func Recover(err *error) {
 	switch r := recover().(type) {
 	case nil:

@@ -27,7 +27,7 @@ func Compile(src *plan.Program, library *builtin.Library) *Program {
 		c.funcs[f] = c.function(f)
 	}
 	c.entry = c.funcs[src.Entry]
-	c.pool.New = c.Program.newMachine
+	c.pool.New = c.newMachine
 	return c.Program
 }
 
