@@ -16,7 +16,7 @@ import (
 )
 
 const pod = `{"kind": "Pod", "metadata": {"name": "web", "labels": {"a": "1", "b": "2"}, "annotations": {}},
-	"spec": {"big": 9007199254740993, "ratio": 1.5, "none": null, "on": true, "ports": [80, 443], "args": ["x", "y"],
+	"spec": {"big": 9007199254740993, "ratio": 1.5, "none": null, "on": true, "only": {"a": true}, "ports": [80, 443], "args": ["x", "y"],
 	"containers": [{"name": "a", "image": "nginx:1", "cpu": "500m"}, {"name": "b", "image": "redis"}]}}`
 
 func parse(t *testing.T, text string) value.Value {
@@ -41,7 +41,7 @@ func newEnvironment(t *testing.T) *Environment {
 func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
 	environment, object := newEnvironment(t), parse(t, pod)
 	paths := []string{"", ".metadata.labels", ".metadata.annotations", ".metadata.name", ".spec.big", ".spec.ratio", ".spec.none",
-		".spec.on", ".spec.ports", ".spec.args", ".spec.containers", ".spec.absent", ".spec.containers[0].cpu"}
+		".spec.on", ".spec.only", ".spec.ports", ".spec.args", ".spec.containers", ".spec.absent", ".spec.containers[0].cpu"}
 	forms := []string{
 		"X", "size(X)", "has(X.a)", "X.a", "X['b']", "X[1]", "X[5]", "X[-1]", "X[1u]", "X[1.0]", "'a' in X", "'x' in X", "443 in X", "443.0 in X",
 		"X == X", "X == null", "X != object.spec.args", "X == {'a': '1', 'b': '2'}", "{'a': '1', 'b': '2'} == X", "X == [80, 443]", "[80.0, 443.0] == X",
@@ -53,9 +53,19 @@ func TestAgreesWithTheAPIServersPrograms(t *testing.T) {
 		"quantity(X).isLessThan(quantity('1'))", "X.a == '1' || true",
 		"has(X.a.b)", "(true ? X : X).a", "has((true ? X : X).a)", "true ? has(X.a) : false", "[X].map(object, object.a)", "X.map(c, has(c.cpu) ? c.cpu : c.name)",
 		"object.metadata.labels[X]", "object.spec.args[X]", "X + []", "(X + X).map(e, e)", "X.?a.b", "has(X.?a.b)",
+		"X.exists(e, e == 443 || e.name == 'b')", "X.exists(e, e.cpu == 'none')", "X.all(e, e.cpu == 'none')", "X.all(e, e)", "X.exists(e, dyn(false))",
+		"X.map(e, e.cpu)", "X.map(e, has(e.cpu), e.cpu)", "X.filter(e, e.name.matches('^b'))[0].image", "X.map(e, 1)", "X.map(e, [e][0])", "X.map(e, {'k': e}.k)",
+		"X.map(e, X.filter(f, f != e).map(e, [e, e]))", "X.filter(e, false) + X.filter(e, true)", "X.filter(e, false) == []", "X.map(e, e in [80, 1] ? X : e)",
+		"X.map(object, .object.kind)", "X.map(e, int(e))", "X.map(e, e.?cpu.orValue('0'))", "X.map(e, X[0])", "X.sortBy(e, string(e))", "X.map(e, string(1))",
+		"X.map(e, object.metadata.labels[e.name])", "X.filter(e, object.spec.only[e.name + ''])", "object.spec.args[size(X)].split('').map(e, e)",
+		"X.map(e, (true ? e : X).name)", "X.map(e, [X.map(f, f)][0])", "X.exists(e, object.spec.only[?string(e)].orValue(false))",
 	}
 	for _, form := range forms {
 		for _, path := range paths {
+			// The stock programs walk a map in a random order.
+			if (path == "" || path == ".metadata.labels") && strings.Contains(form, "(e, ") {
+				continue
+			}
 			text := strings.ReplaceAll(form, "X", "object"+path)
 			tree, issues := environment.base.Compile(text)
 			if issues.Err() != nil {

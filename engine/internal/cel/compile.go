@@ -170,6 +170,7 @@ func (c compiler) compile(env *celgo.Env, text string, want *celgo.Type, at fiel
 		interpreter.CustomDecoratorV2(meterOf(tree.NativeRep(), c.scope.functions)),
 		interpreter.CompileRegexConstants(interpreter.MatchesRegexOptimization,
 			library.FindRegexOptimization, library.FindAllRegexOptimization),
+		interpreter.CustomDecoratorV2(loopsOf(tree.NativeRep())),
 	)
 	if err != nil {
 		return nil, &Error{Field: at, Line: 1, Err: err}
