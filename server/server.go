@@ -52,6 +52,9 @@ func (s *Server) Run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if s.opts.Has(options.OperationWebhook) {
+		defer holdHeadroom()()
+	}
 	return p.run(ctx, stdout)
 }
 
