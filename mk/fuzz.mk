@@ -2,7 +2,7 @@ FUZZTIME ?= 10m
 
 .PHONY: fuzz fuzz-json fuzz-rego fuzz-manifest fuzz-workloads
 
-fuzz_with = go test $1 -vet=off -run='^$$' -fuzz=$2 -fuzztime=$(FUZZTIME)
+fuzz_with = go test $1 -vet=off -run='^$$' -fuzz=$2 -fuzztime=$(FUZZTIME) -fuzzminimizetime=2s
 
 fuzz: fuzz-json fuzz-rego fuzz-manifest fuzz-workloads ## Run each fuzzer for FUZZTIME (default 10m)
 
