@@ -1,26 +1,31 @@
 package provider
 
 import (
-	"maps"
+	"encoding/json"
 	"sync"
 	"time"
 
 	"github.com/open-policy-agent/frameworks/constraint/pkg/externaldata"
 )
 
-// maxAnswers is how many answers of one provider are kept.
-const maxAnswers = 1 << 16
+// What is kept of one provider's answers. Keys come from the objects under review, so they can be of any length.
+const (
+	maxAnswers     = 1 << 16
+	maxAnswerBytes = 64 << 20
+)
 
 // answers caches a provider's items by key. Expired ones are swept as new ones
 // come, so the cache needs no goroutine.
 type answers struct {
 	mu      sync.RWMutex
 	byKey   map[string]answer
+	bytes   int
 	sweepAt time.Time
 }
 
 type answer struct {
 	item    externaldata.Item
+	bytes   int
 	expires time.Time
 }
 
@@ -39,16 +44,32 @@ func (a *answers) split(keys []string, now time.Time) (known []externaldata.Item
 }
 
 func (a *answers) store(items []externaldata.Item, now time.Time, ttl time.Duration) {
+	fresh := make([]answer, len(items))
+	for i, item := range items {
+		text, _ := json.Marshal(item) // It was decoded from JSON.
+		fresh[i] = answer{item, len(text), now.Add(ttl)}
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if now.After(a.sweepAt) {
-		maps.DeleteFunc(a.byKey, func(_ string, cached answer) bool { return !now.Before(cached.expires) })
+		for key, cached := range a.byKey {
+			if !now.Before(cached.expires) {
+				a.remove(key)
+			}
+		}
 		a.sweepAt = now.Add(ttl)
 	}
-	for _, item := range items {
-		if a.byKey == nil || len(a.byKey) >= maxAnswers {
-			a.byKey = map[string]answer{}
+	for _, next := range fresh {
+		a.remove(next.item.Key)
+		if a.byKey == nil || len(a.byKey) >= maxAnswers || a.bytes+next.bytes > maxAnswerBytes {
+			a.byKey, a.bytes = map[string]answer{}, 0
 		}
-		a.byKey[item.Key] = answer{item, now.Add(ttl)}
+		a.byKey[next.item.Key] = next
+		a.bytes += next.bytes
 	}
+}
+
+func (a *answers) remove(key string) {
+	a.bytes -= a.byKey[key].bytes
+	delete(a.byKey, key)
 }

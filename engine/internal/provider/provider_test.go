@@ -132,6 +132,22 @@ func TestAnswersAreCachedByKey(t *testing.T) {
 	f.expect("a", "", `{"errors":null,"responses":null,"status_code":400,"system_error":"key is not found in provider cache"}`)
 }
 
+func TestLongAnswersDoNotPileUp(t *testing.T) {
+	var cache answers
+	now, long := time.Now(), strings.Repeat("x", maxAnswerBytes/8)
+	keys := strings.Split("abcdefghi", "")
+	for _, key := range keys {
+		cache.store([]externaldata.Item{{Key: key, Value: long}}, now, time.Minute)
+	}
+	if known, _ := cache.split(keys, now); len(known) == 0 || len(known)*len(long) > maxAnswerBytes {
+		t.Errorf("%d answers of %d bytes are kept", len(known), len(long))
+	}
+	cache.store(nil, now.Add(time.Hour), time.Minute)
+	if cache.bytes != 0 {
+		t.Errorf("%d bytes are counted once all have expired", cache.bytes)
+	}
+}
+
 func TestFailuresAreThePolicysToJudge(t *testing.T) {
 	f := newFixture(t, 0)
 	f.expect("a", "a", `"status_code":200`)
