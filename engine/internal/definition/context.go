@@ -24,6 +24,12 @@ func Context(annotations value.Value) ([]schema.GroupVersionKind, error) {
 			return nil, fmt.Errorf("annotation %s: %w", contextAnnotation, err)
 		}
 	}
+	for i, kind := range kinds {
+		// Such a kind exists in no cluster, so the template would never see its context.
+		if kind.Version == "" || kind.Kind == "" {
+			return nil, fmt.Errorf(`annotation %s: entry %d needs a "version" and a "kind"`, contextAnnotation, i)
+		}
+	}
 	var requirements [][]struct{ Groups, Versions, Kinds []string }
 	// Gatekeeper enforces a template whatever this annotation holds, so one that
 	// cannot be read asks for nothing. By convention its JSON stands in quotes.
