@@ -75,6 +75,33 @@ func TestAReviewGrowsInProportionToItsObject(t *testing.T) {
 	}
 }
 
+func TestAQuotaWithManyKeysCostsOthersNothing(t *testing.T) {
+	quota := func(namespace string, keys int) *engine.Object {
+		hard := make([]string, keys)
+		for i := range hard {
+			hard[i] = fmt.Sprintf("count/k%d.example.com: 1", i)
+		}
+		return parse(t, fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: %s}, spec: {hard: {pods: 6, %s}}}",
+			namespace, strings.Join(hard, ", ")))[0]
+	}
+	e := load(t, engine.New(engine.Options{}), parse(t,
+		"{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: WicketQuotaCeiling, metadata: {name: budget}, spec: {parameters: {budget: {pods: 10}}}}")...)
+	own := quota("shop", 0)
+	firstReview := func(keys int) uint64 {
+		e.UpdateInventory([]*engine.Object{quota("lab", keys)}, nil)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if result := review(t, e, "WicketQuotaCeiling", own); len(result.Findings) != 1 {
+			t.Fatalf("got the findings %v", result.Findings)
+		}
+		runtime.ReadMemStats(&after)
+		return after.Mallocs - before.Mallocs
+	}
+	if few, many := firstReview(1), firstReview(5000); many > few+5000 {
+		t.Errorf("a review takes %d allocations beside a small quota, and %d beside a large one", few, many)
+	}
+}
+
 func BenchmarkGrowth(b *testing.B) {
 	e := load(b, engine.New(engine.Options{}))
 	for _, g := range growingObjects() {

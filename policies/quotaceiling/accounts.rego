@@ -81,4 +81,7 @@ _holdings(ns) := {_holder(ns, name): _amounts(quota) |
 
 _holder(ns, name) := concat("/", [ns, name])
 
-_amounts(quota) := keys.amounts(object.get(quota, ["spec", "hard"], {}))
+# Only bounded keys are read, or one quota with many keys would slow the review of every other.
+_amounts(quota) := {key: quota.spec.hard[keys.spelling(quota.spec.hard, key)] | some key in _bounded}
+
+_bounded := object.keys(ceiling) | object.keys(shared)
