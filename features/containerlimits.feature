@@ -49,6 +49,7 @@ Feature: WicketContainerLimits
       | an unknown unit     | {limits: {cpu: 1, memory: 1GB}}                                 | limits.memory   | 1GB, is not a valid quantity        | write 1Gi                   |
       | the wrong case      | {limits: {cpu: 1, memory: 1Gi}, requests: {memory: 256mi}}      | requests.memory | 256mi, is not a valid quantity      | write 256Mi                 |
       | a huge exponent     | {limits: {cpu: "1e-999999999", memory: 1Gi}}                    | limits.cpu      | is not a valid quantity             | such as 500m                |
+      | a vast amount       | {limits: {cpu: 1, memory: "1e999999999"}}                       | limits.memory   | is too large to count               | such as 512Mi               |
       | millibytes          | {limits: {cpu: 1, memory: 512m}}                                | limits.memory   | 512m, means 0.512 bytes             | write 512Mi                 |
       | no unit             | {limits: {cpu: 1, memory: 512}}                                 | limits.memory   | 512, means 512 bytes                | write 512Mi                 |
       | mega for milli      | {limits: {cpu: 500M, memory: 1Gi}}                              | limits.cpu      | means 500000000 CPUs                | such as 500m                |

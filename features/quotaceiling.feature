@@ -90,6 +90,7 @@ Feature: WicketQuotaCeiling
         | more than that                | search    | {requests.cpu: 4001m} | denied with "shop/compute holds 6, which leaves 4"         |
         | cpu is requests.cpu           | search    | {cpu: 5}              | denied with "labelled team=retail"                         |
         | count/pods is pods            | search    | {count/pods: 51}      | denied with "51 of pods makes 51, above 50"                |
+        | a vast amount                 | search    | {pods: "999e126"}     | denied with "above 50, the ceiling of namespace"           |
         | a key without a bound         | search    | {limits.cpu: 100}     | allowed                                                    |
         | no team, up to the ceiling    | lab       | {requests.cpu: 3}     | allowed                                                    |
         | a namespace's quotas add up   | lab       | {requests.cpu: 4}     | denied with "makes 9, above 8, the ceiling of namespace"   |

@@ -38,6 +38,8 @@ flaw(resource, q) := _misreading(resource, q, n) if {
 # The API server rewrites 2000m as 2, and 1.2Gi as 1288490188800m, so a slip shows in the size and not the suffix.
 _misreading(resource, q, n) := {"why": "is negative", "fix": "write an amount of 0 or more"} if {
 	n < 0
+} else := {"why": "is too large to count", "fix": _respelling(resource, "")} if {
+	n >= _ceiling
 } else := {"why": sprintf("means %v bytes", [n]), "fix": _respelling(resource, q)} if {
 	_in_bytes(resource)
 	n < 1000000
@@ -46,6 +48,9 @@ _misreading(resource, q, n) := {"why": "is negative", "fix": "write an amount of
 } else := {"why": sprintf("means %v CPUs", [n]), "fix": _respelling(resource, q)} if {
 	n >= _too_many_cpus[resource]
 }
+
+# The k8s.quantity functions count anything larger as this.
+_ceiling := k8s.quantity.number("1e100")
 
 # A quota can cover a whole fleet, where a container has one Node.
 _too_many_cpus := {"cpu": 10000, "requests.cpu": 1000000, "limits.cpu": 1000000}

@@ -77,6 +77,7 @@ func (x *nodeIndex) selected(c *rego.Call, p placement) nodeSet {
 	matches, selected := p.matcher(), newNodeSet(len(x.nodes))
 	if classes, ok := x.classes(c, p); ok {
 		for _, class := range classes {
+			c.Check()
 			for node := range class.all() {
 				if matches(x.nodes[node]) {
 					selected.addAll(class)

@@ -21,6 +21,7 @@ const controlPlaneTaint = "node-role.kubernetes.io/control-plane"
 func nodesFit(c *rego.Call, args []value.Value) (value.Value, error) {
 	spec, nodes := args[0], args[1]
 	t := trial{
+		call:        c,
 		index:       indexFor(c, spec, nodes),
 		placement:   newPlacement(spec),
 		tolerations: listOf(spec.Field("tolerations"), toleration),
@@ -60,6 +61,7 @@ func indexFor(c *rego.Call, spec, nodes value.Value) *nodeIndex {
 
 // trial is one Pod against an index of Nodes.
 type trial struct {
+	call        *rego.Call
 	index       *nodeIndex
 	placement   placement
 	selected    nodeSet
@@ -72,6 +74,7 @@ type trial struct {
 }
 
 func (t *trial) blocks(taint corev1.Taint) bool {
+	t.call.Tick(len(t.tolerations))
 	if t.bound && taint.Effect != corev1.TaintEffectNoExecute || tolerated(t.tolerations, taint) {
 		return false
 	}

@@ -29,9 +29,9 @@ func Functions() []rego.Function {
 		unary("k8s.label.valid_value", types.B, labelValueValid),
 		binary("k8s.selector.matches", types.B, selectorMatches),
 		binary("k8s.tolerations.tolerate", types.B, tolerationsTolerate),
-		unary("k8s.pod.requests", object, podRequests),
-		unary("k8s.pod.limits", object, podLimits),
-		unary("k8s.quota.usage", object, quotaUsage),
+		metered("k8s.pod.requests", object, podRequests),
+		metered("k8s.pod.limits", object, podLimits),
+		metered("k8s.quota.usage", object, quotaUsage),
 		binary("k8s.quota.matches", types.B, quotaMatches),
 		binary("k8s.node.matches", types.B, nodeMatches),
 		{Name: "k8s.nodes.fit", Decl: types.NewFunction(types.Args(types.A, types.A, types.A), object), Call: nodesFit},
@@ -39,10 +39,15 @@ func Functions() []rego.Function {
 }
 
 func unary(name string, result types.Type, f func(value.Value) value.Value) rego.Function {
+	return metered(name, result, func(_ *rego.Call, v value.Value) value.Value { return f(v) })
+}
+
+// metered is unary for a function whose work can outgrow its argument.
+func metered(name string, result types.Type, f func(*rego.Call, value.Value) value.Value) rego.Function {
 	return rego.Function{
 		Name: name,
 		Decl: types.NewFunction(types.Args(types.A), result),
-		Call: func(_ *rego.Call, args []value.Value) (value.Value, error) { return f(args[0]), nil },
+		Call: func(c *rego.Call, args []value.Value) (value.Value, error) { return f(c, args[0]), nil },
 	}
 }
 

@@ -1,6 +1,7 @@
 package k8sfn
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wicket-policy/wicket/engine/internal/rego"
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -64,6 +66,15 @@ func TestEdges(t *testing.T) {
 		`k8s.quantity.valid("1E")`:                                      `true`,
 		`k8s.quantity.valid("1e-999999999")`:                            `false`,
 		`k8s.quantity.valid("1e99999999999999999999")`:                  `false`,
+		`k8s.quantity.valid("0e999")`:                                   `false`,
+		`k8s.quantity.valid("1e999k")`:                                  `false`,
+		`k8s.quantity.valid("1.2.3e999")`:                               `false`,
+		`k8s.quantity.compare("1e999999999", "8Gi")`:                    `1`,
+		`k8s.quantity.compare("-1e999", 0)`:                             `-1`,
+		`k8s.quantity.compare("1e999", "1e100")`:                        `0`,
+		`k8s.quantity.compare("99e98", "1e100")`:                        `-1`,
+		`k8s.quantity.mul("1e99", "1e99")`:                              `"10e99"`,
+		`k8s.pod.requests({"overhead": {"cpu": "1e999"}})`:              `{"cpu": "10e99"}`,
 		`k8s.quantity.compare("9007199254740993", 9007199254740992)`:    `1`,
 		`k8s.quantity.compare(0.1, "100m")`:                             `0`,
 		`k8s.quantity.compare("1K", 1)`:                                 ``,
@@ -84,6 +95,39 @@ func TestEdges(t *testing.T) {
 		`k8s.selector.matches({"matchExpressions": [{"key": "a"}]}, 1)`: ``,
 	} {
 		expect(t, call, want)
+	}
+}
+
+// A result that is no quantity would make the comparison after it undefined, and so hide a violation.
+func TestEveryResultIsAQuantity(t *testing.T) {
+	amounts := parse(t, `[0, 1, "1n", "-1.5Gi", "7Ei", "999e126", "-999e126", "1e999", 1e300, "`+
+		strings.Repeat("9", 100)+`", "`+strings.Repeat("9", 128)+`", "`+strings.Repeat("9", 500)+`m"]`).Elems()
+	for _, a := range amounts {
+		for _, b := range amounts {
+			for _, result := range []value.Value{quantityAdd(value.NewArray(a, b)), quantitySub(a, b), quantityMul(a, b)} {
+				if !quantityValid(result).IsTrue() {
+					t.Errorf("%v and %v give %v", a, b, result)
+				}
+			}
+		}
+	}
+}
+
+func TestSidecarsTimesInitContainersAreMetered(t *testing.T) {
+	var limits strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&limits, `"example.com/r%d": 1, `, i)
+	}
+	spec := parse(t, `{"initContainers": [{"restartPolicy": "Always", "resources": {"limits": {`+limits.String()+`"cpu": 1}}}`+strings.Repeat(", {}", 2000)+`]}`)
+	for _, f := range []func(*rego.Call, value.Value) value.Value{podRequests, podLimits, quotaUsage} {
+		var err error
+		func() {
+			defer builtin.Recover(&err)
+			f(newCall(t), spec)
+		}()
+		if !errors.Is(err, builtin.ErrMemory) {
+			t.Errorf("got the error %v", err)
+		}
 	}
 }
 

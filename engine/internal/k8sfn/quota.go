@@ -8,14 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/wicket-policy/wicket/engine/internal/quantity"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
 // Kubernetes publishes no library for a Pod's quota keys and scopes, so a test
 // compares this file with the API server's quota admission.
 
-func quotaUsage(spec value.Value) value.Value {
-	pod := sizedPod(spec)
+func quotaUsage(c *rego.Call, spec value.Value) value.Value {
+	pod := sizedPod(c, spec)
 	one := *resource.NewQuantity(1, resource.DecimalSI)
 	usage := corev1.ResourceList{corev1.ResourcePods: one, "count/pods": one}
 	for name, q := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
@@ -85,7 +87,7 @@ func bestEffort(spec value.Value) bool {
 func reserves(holder value.Value) bool {
 	for _, side := range []string{"requests", "limits"} {
 		for _, name := range []string{"cpu", "memory"} {
-			if q, ok := quantity(holder.At("resources", side, name)); ok && q.Sign() > 0 {
+			if q, ok := quantity.Read(holder.At("resources", side, name)); ok && q.Sign() > 0 {
 				return true
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/wicket-policy/wicket/engine/internal/quantity"
+	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -19,7 +21,7 @@ func resourceList(v value.Value) corev1.ResourceList {
 
 func addResources(sums corev1.ResourceList, v value.Value) {
 	for _, m := range v.Members() {
-		q, ok := quantity(m.Value)
+		q, ok := quantity.Read(m.Value)
 		if !ok {
 			continue
 		}
@@ -35,7 +37,7 @@ func addResources(sums corev1.ResourceList, v value.Value) {
 func resourceListValue(list corev1.ResourceList) value.Value {
 	members := make([]value.Member, 0, len(list))
 	for name, q := range list {
-		members = append(members, value.Pair(string(name), quantityValue(q)))
+		members = append(members, value.Pair(string(name), quantity.Value(q)))
 	}
 	return value.NewObject(members...)
 }
@@ -56,7 +58,7 @@ func sizedContainer(v value.Value) corev1.Container {
 }
 
 // sizedPod returns a Pod with the fields that decide its requests and limits.
-func sizedPod(spec value.Value) *corev1.Pod {
+func sizedPod(c *rego.Call, spec value.Value) *corev1.Pod {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{
 		Containers:     listOf(spec.Field("containers"), sizedContainer),
 		InitContainers: listOf(spec.Field("initContainers"), sizedContainer),
@@ -65,7 +67,28 @@ func sizedPod(spec value.Value) *corev1.Pod {
 	if own := spec.Field("resources"); own.Defined() {
 		pod.Spec.Resources = new(requirements(own))
 	}
+	c.Charge(sidecarCopies(pod.Spec.InitContainers) * bytesPerResource)
 	return pod
+}
+
+// bytesPerResource is about what an entry of a ResourceList takes.
+const bytesPerResource = 128
+
+// sidecarCopies bounds the entries that the library copies, in a call that cannot
+// be stopped: for each init container, those of all the sidecars before it.
+func sidecarCopies(initContainers []corev1.Container) int {
+	copies, names := 0, map[corev1.ResourceName]bool{}
+	for i := range initContainers {
+		copies += len(names)
+		if c := &initContainers[i]; c.RestartPolicy != nil {
+			for _, list := range [...]corev1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				for name := range list {
+					names[name] = true
+				}
+			}
+		}
+	}
+	return copies
 }
 
 func resourcesAdd(lists value.Value) value.Value {
@@ -79,10 +102,10 @@ func resourcesAdd(lists value.Value) value.Value {
 	return resourceListValue(sums)
 }
 
-func podRequests(spec value.Value) value.Value {
-	return resourceListValue(resourcehelper.PodRequests(sizedPod(spec), resourcehelper.PodResourcesOptions{}))
+func podRequests(c *rego.Call, spec value.Value) value.Value {
+	return resourceListValue(resourcehelper.PodRequests(sizedPod(c, spec), resourcehelper.PodResourcesOptions{}))
 }
 
-func podLimits(spec value.Value) value.Value {
-	return resourceListValue(resourcehelper.PodLimits(sizedPod(spec), resourcehelper.PodResourcesOptions{}))
+func podLimits(c *rego.Call, spec value.Value) value.Value {
+	return resourceListValue(resourcehelper.PodLimits(sizedPod(c, spec), resourcehelper.PodResourcesOptions{}))
 }

@@ -46,6 +46,7 @@ type workflow struct {
 	globals   scope
 	templates []*template
 	byName    map[string]*template
+	positions *positions
 	budget    *budget
 }
 
@@ -72,7 +73,7 @@ type site struct {
 
 func newWorkflow(obj value.Value, namespace string, namespaces value.Value, b *budget) *workflow {
 	kind := obj.Field("kind").Str()
-	w := &workflow{at: fieldpath.New("spec"), byName: map[string]*template{}, budget: b}
+	w := &workflow{at: fieldpath.New("spec"), byName: map[string]*template{}, positions: &positions{}, budget: b}
 	switch kind {
 	case "CronWorkflow":
 		w.at = w.at.Key("workflowSpec")

@@ -36,7 +36,7 @@ type patched struct {
 // patch applies the workflow's podSpecPatch and then the template's.
 func (p *podSpec) patch() patched {
 	out := patched{spec: p.spec}
-	layers := []layer{{p.spec, p.locate}}
+	layers := []layer{{p.spec, p.locator()}}
 	own, hasTags := p.fromTemplate("podSpecPatch"), false
 	own.at = p.inTemplate(p.call.template)(fieldpath.New("podSpecPatch"))
 	for _, patch := range [...]placed{p.fromWorkflow("podSpecPatch"), own} {
@@ -61,7 +61,7 @@ func (p *podSpec) patch() patched {
 		layers = slices.Insert(layers, 0, layer{doc, locate})
 	}
 	out.dropAddedContainers(p, layers)
-	out.locate = layered(out.spec, podMergeKeys, len(layers)-1, layers...)
+	out.locate = p.positions.layered(out.spec, podMergeKeys, len(layers)-1, layers...)
 	return out
 }
 
@@ -100,7 +100,7 @@ func (out *patched) dropAddedContainers(p *podSpec, layers []layer) {
 	if len(layers) == 1 || !out.spec.Defined() {
 		return
 	}
-	locate := layered(out.spec, podMergeKeys, 0, layers...)
+	locate := p.positions.layered(out.spec, podMergeKeys, 0, layers...)
 	for _, field := range [...]string{"initContainers", "containers"} {
 		had := byName(p.spec.Field(field), p.budget)
 		var kept []value.Value

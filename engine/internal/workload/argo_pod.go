@@ -32,7 +32,7 @@ func (w *workflow) pod(s *source, c *call) *draft {
 	inTemplate := func(path fieldpath.Path) fieldpath.Path {
 		return w.inTemplate(c.template)(fieldpath.New("metadata").Join(path))
 	}
-	inMetadata := layered(metadata, podMergeKeys, 0, layer{own.value, inTemplate}, layer{shared.value, under(shared.at)})
+	inMetadata := w.positions.layered(metadata, podMergeKeys, 0, layer{own.value, inTemplate}, layer{shared.value, under(shared.at)})
 	d.locate = func(path fieldpath.Path) fieldpath.Path {
 		switch {
 		case len(path) > 0 && path[0].Key == "spec":
@@ -58,6 +58,11 @@ func (p *podSpec) describe(d *draft, container value.Value, at fieldpath.Path) {
 	if injected {
 		configured = p.config.executor
 	}
+	// Whoever can write a ConfigMap in the workflow's namespace decides what is configured.
+	settings := configured.At("resources", "limits").Len() + configured.At("resources", "requests").Len()
+	if !p.budget.spend(nodeCost * (settings + configured.Field("env").Len()*(1+container.Field("env").Len()))) {
+		return
+	}
 	for _, what := range [...]string{whatLimit, whatRequest} {
 		for _, m := range configured.At("resources", what+"s").Members() {
 			if value.Equal(container.At("resources", what+"s").Get(m.Key), m.Value) {
@@ -78,7 +83,9 @@ func (p *podSpec) describe(d *draft, container value.Value, at fieldpath.Path) {
 		"Argo adds this container: set its resources in podSpecPatch, or in executor.resources of the controller's ConfigMap"))
 	open := []fieldpath.Path{fieldpath.New("image")}
 	if !p.config.found {
-		d.marks = append(d.marks, "<"+name+">", strconv.Quote(name))
+		if !slices.Contains(d.marks, strconv.Quote(name)) {
+			d.marks = append(d.marks, "<"+name+">", strconv.Quote(name))
+		}
 		open = append(open, fieldpath.New("securityContext"))
 		for _, resource := range [...]string{"cpu", "memory"} {
 			open = append(open, fieldpath.New("resources", "limits", resource), fieldpath.New("resources", "requests", resource))

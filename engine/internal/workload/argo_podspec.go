@@ -196,23 +196,30 @@ func (p *podSpec) addVolumes() {
 	}
 }
 
-// locate maps a path of the PodSpec. What has no field of its own, such as the
+// locator maps the paths of the PodSpec. What has no field of its own, such as the
 // executor's containers, can only be set by a patch.
-func (p *podSpec) locate(path fieldpath.Path) fieldpath.Path {
-	if len(path) == 0 || (len(path) == 1 && p.lists[path[0].Key] != nil) {
-		return p.call.template.at
-	}
-	path = linked(p.at.Key("podSpecPatch"), p.links...)(path)
-	for c := p.call; c != nil; c = c.caller {
-		if rest, ok := path.CutPrefix(c.template.at); ok {
-			return p.inTemplate(c.template)(rest)
+func (p *podSpec) locator() locator {
+	inWorkflow := linked(p.at.Key("podSpecPatch"), p.links...)
+	return func(path fieldpath.Path) fieldpath.Path {
+		if len(path) == 0 || (len(path) == 1 && p.lists[path[0].Key] != nil) {
+			return p.call.template.at
 		}
+		path = inWorkflow(path)
+		// Only the template and its caller give the Pod anything.
+		for _, c := range [...]*call{p.call, p.call.caller} {
+			if c == nil {
+				break
+			}
+			if rest, ok := path.CutPrefix(c.template.at); ok {
+				return p.inTemplate(c.template)(rest)
+			}
+		}
+		return path
 	}
-	return path
 }
 
 // inTemplate is the locator of a template's body, which leads to templateDefaults for what stands only there.
 func (w *workflow) inTemplate(t *template) locator {
-	return layered(t.body, argoMergeKeys, 0,
+	return w.positions.layered(t.body, argoMergeKeys, 0,
 		layer{t.written, under(t.at)}, layer{w.written.Field("templateDefaults"), under(w.at.Key("templateDefaults"))})
 }

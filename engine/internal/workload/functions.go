@@ -39,7 +39,7 @@ func presetsSelecting(c *rego.Call, args []value.Value) (value.Value, error) {
 }
 
 func presetsOverlapping(c *rego.Call, args []value.Value) (value.Value, error) {
-	return indexOf(c, args[0]).overlapping(args[1]), nil
+	return indexOf(c, args[0]).overlapping(c, args[1]), nil
 }
 
 // findStrings is Rego's walk for the case that few strings are of interest: it builds no path for the others.

@@ -24,8 +24,10 @@ type Implied struct {
 	parent  *Implied
 	origins []Origin
 	unknown []fieldpath.Path
+	// unknownTree holds the paths of unknown.
+	unknownTree pathTree
 	// tags are the run-time tags that stand in Object.
-	tags []string
+	tags map[string]bool
 }
 
 // Locate returns where in the applied object a path of Object is set, or should
@@ -55,12 +57,15 @@ func (i *Implied) locateInSource(path fieldpath.Path) fieldpath.Path {
 // Uncertain reports whether a finding about Object rests on a value that is
 // known only at run time: its field is one, or its message quotes one.
 func (i *Implied) Uncertain(field fieldpath.Path, message string) bool {
-	for _, unknown := range i.unknown {
-		if _, ok := field.CutPrefix(unknown); ok {
+	if _, unknown := i.unknownTree.firstPrefix(field); unknown || len(field) > 0 {
+		return unknown
+	}
+	for t := range tagsIn(message) {
+		if i.tags[message[t.start:t.end]] {
 			return true
 		}
 	}
-	return len(field) == 0 && slices.ContainsFunc(i.tags, func(tag string) bool { return strings.Contains(message, tag) })
+	return slices.ContainsFunc(i.draft.marks, func(mark string) bool { return strings.Contains(message, mark) })
 }
 
 func (i *Implied) facts(owner value.Value) value.Value {

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wicket-policy/wicket/engine/internal/value"
 	"github.com/wicket-policy/wicket/internal/fieldpath"
@@ -77,14 +78,50 @@ type layer struct {
 	locate locator
 }
 
+// positions finds elements by their merge key. It indexes each list once, since
+// there can be a finding for each element.
+type positions struct {
+	mu     sync.Mutex
+	byList map[keyedList]map[string]int
+}
+
+type keyedList struct {
+	list value.Identity
+	key  string
+}
+
+// find returns the position of an element whose member key equals want, or -1.
+// Among several it prefers the likely one, and then the first.
+func (p *positions) find(list value.Value, key string, want value.Value, likely int) int {
+	if elem := list.Index(likely); elem.Defined() && value.Equal(elem.Field(key), want) {
+		return likely
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	id := keyedList{list.Identity(), key}
+	if p.byList == nil {
+		p.byList = map[keyedList]map[string]int{}
+	}
+	if p.byList[id] == nil {
+		p.byList[id] = map[string]int{}
+		for i, elem := range slices.Backward(list.Elems()) {
+			p.byList[id][elem.Field(key).String()] = i
+		}
+	}
+	if i, ok := p.byList[id][want.String()]; ok {
+		return i
+	}
+	return -1
+}
+
 // layered is the locator of merged, which was made of layers, given from the
 // strongest to the weakest. A path leads to the strongest layer that sets it. If
 // none does, it leads to the one that comes closest, and among equals to layers[home].
-func layered(merged value.Value, keys mergeKeys, home int, layers ...layer) locator {
+func (p *positions) layered(merged value.Value, keys mergeKeys, home int, layers ...layer) locator {
 	return func(path fieldpath.Path) fieldpath.Path {
 		best, bestDepth := fieldpath.Path(nil), -1
 		for i, l := range layers {
-			inLayer, depth, sets := follow(merged, l.value, path, keys)
+			inLayer, depth, sets := p.follow(merged, l.value, path, keys)
 			if sets {
 				return l.locate(inLayer)
 			}
@@ -99,7 +136,7 @@ func layered(merged value.Value, keys mergeKeys, home int, layers ...layer) loca
 // follow walks a path of merged in one of its layers. It returns the path with
 // the layer's own indexes, how many of its steps exist there, and whether the
 // layer decides the value.
-func follow(merged, in value.Value, path fieldpath.Path, keys mergeKeys) (inLayer fieldpath.Path, depth int, sets bool) {
+func (p *positions) follow(merged, in value.Value, path fieldpath.Path, keys mergeKeys) (inLayer fieldpath.Path, depth int, sets bool) {
 	inLayer = slices.Clone(path)
 	for i, step := range path {
 		merged = lookup(merged, path[i:i+1])
@@ -108,7 +145,7 @@ func follow(merged, in value.Value, path fieldpath.Path, keys mergeKeys) (inLaye
 			if key == "" {
 				return inLayer, i, true
 			}
-			if inLayer[i].Index = indexBy(in, key, merged.Field(key)); inLayer[i].Index < 0 {
+			if inLayer[i].Index = p.find(in, key, merged.Field(key), step.Index); inLayer[i].Index < 0 {
 				return inLayer[:i], i, false
 			}
 		}

@@ -76,6 +76,49 @@ func TestCallsThatMultiplyAreCutShort(t *testing.T) {
 	}
 }
 
+// Given any of these, the library would not return for hours.
+func TestVastQuantitiesAreNotComputed(t *testing.T) {
+	for _, amount := range []string{"1e-999999999", "\u00a01e-999999999", "1" + strings.Repeat("0", 3<<20)} {
+		spec := fmt.Sprintf(`{"resources": {"limits": {"cpu": "1"}}, "containers": [{"name": "main", "resources": {"requests": {"cpu": "%s"}}}]}`, amount)
+		for _, object := range []string{
+			`{"apiVersion": "v1", "kind": "Pod", "spec": ` + spec + `}`,
+			workflowOf(fmt.Sprintf(`{"name": "t0", "container": {}, "podSpecPatch": %s}`, value.NewString(spec))),
+		} {
+			if _, err := Expand(must(value.ParseJSON(object)), "ns", inventory.Snapshot{}); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestConfiguredVariablesCountAsWork(t *testing.T) {
+	env := "[" + repeat(5000, ",", func(i int) string { return fmt.Sprintf(`{"name": "v%d"}`, i) }) + "]"
+	config := fromText(`{apiVersion: v1, kind: ConfigMap, metadata: {name: workflow-controller-configmap, namespace: ns}}`).
+		WithAt([]string{"data", "executor"}, value.NewString(`{"env": `+env+`}`))
+	if _, err := Expand(must(value.ParseJSON(workflowOf(`{"name": "t0", "container": {}}`))), "ns", snapshot(config)); err == nil {
+		t.Error("each variable was compared with each")
+	}
+}
+
+func TestEachElementOfALongListIsPlaced(t *testing.T) {
+	const n = 20000
+	sidecars := repeat(n, ",", func(i int) string {
+		return fmt.Sprintf(`{"name": "s%d", "image": "{{pod.name}}", "env": [{"name": "A"}, {"name": "A"}]}`, i)
+	})
+	obj := must(value.ParseJSON(workflowOf(`{"name": "t0", "container": {}, "sidecars": [` + sidecars + `]}`)))
+	pod := must(Expand(obj, "ns", inventory.Snapshot{})).Implied[0]
+	for i := range n {
+		container := fieldpath.New("spec", "containers").Index(i + 2)
+		second := container.Key("env").Index(1)
+		if got, want := pod.Locate(second).String(), fmt.Sprintf("spec.templates[0].sidecars[%d].env[1]", i); got != want {
+			t.Fatalf("%s leads to %s, want %s", second, got, want)
+		}
+		if pod.Uncertain(second, "") || !pod.Uncertain(container.Key("image"), "") {
+			t.Fatalf("the image of %s, and only that, is unknown", container)
+		}
+	}
+}
+
 func TestAnchorThatHoldsItself(t *testing.T) {
 	if _, err := parseDocuments("a: &a [*a]", newBudget()); err == nil {
 		t.Error("it was read")
@@ -137,7 +180,7 @@ func damage(r *rand.Rand, v value.Value, junk []value.Value) value.Value {
 
 func TestMalformedObjects(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	junk := fromText(`[null, true, -1, 1.5, "", "{{", "{{item}}", "1e-999999999", [], [null], [[]], [1], {}, {name: {}}, [{name: {}}]]`).Elems()
+	junk := fromText(`[null, true, -1, 1.5, "", "{{", "{{item}}", "1e-999999999", "\u00a01e-999999999", [], [null], [[]], [1], {}, {name: {}}, [{name: {}}]]`).Elems()
 	for _, c := range readCases(t) {
 		obj, context := must(value.From(c.Object)), must(value.From(c.Context))
 		for range 60 {

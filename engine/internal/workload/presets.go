@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -102,12 +103,12 @@ func (x *presetIndex) selecting(podLabels value.Value) value.Value {
 }
 
 // overlapping returns the other presets that select all the Pods of this one, or only Pods of this one.
-func (x *presetIndex) overlapping(obj value.Value) value.Value {
+func (x *presetIndex) overlapping(c *rego.Call, obj value.Value) value.Value {
 	var found []value.Value
 	if own := selectorOf(obj); own != nil {
 		for _, other := range x.presets {
 			itself := value.Equal(other.object.At("metadata", "name"), obj.At("metadata", "name"))
-			if !itself && (narrows(own, other.selector) || narrows(other.selector, own)) {
+			if !itself && (narrows(c, own, other.selector) || narrows(c, other.selector, own)) {
 				found = append(found, other.object)
 			}
 		}
@@ -116,15 +117,24 @@ func (x *presetIndex) overlapping(obj value.Value) value.Value {
 }
 
 // narrows reports whether each requirement of wide follows from one of narrow.
-func narrows(narrow, wide labels.Selector) bool {
+func narrows(c *rego.Call, narrow, wide labels.Selector) bool {
 	have, _ := narrow.Requirements()
 	want, _ := wide.Requirements()
 	for _, w := range want {
+		c.Tick(len(have))
+		allowed := len(w.ValuesUnsorted())
 		implies := func(h labels.Requirement) bool {
-			if h.Key() != w.Key() || (h.Operator() != selection.Equals && h.Operator() != selection.In) {
+			if h.Key() != w.Key() {
+				return false
+			}
+			c.Tick(allowed)
+			if h.Operator() != selection.Equals && h.Operator() != selection.In {
 				return h.Equal(w)
 			}
-			return !slices.ContainsFunc(h.ValuesUnsorted(), func(v string) bool { return !w.Matches(labels.Set{h.Key(): v}) })
+			return !slices.ContainsFunc(h.ValuesUnsorted(), func(v string) bool {
+				c.Tick(allowed)
+				return !w.Matches(labels.Set{h.Key(): v})
+			})
 		}
 		if !slices.ContainsFunc(have, implies) {
 			return false

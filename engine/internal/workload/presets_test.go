@@ -1,12 +1,17 @@
 package workload
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/wicket-policy/wicket/engine/internal/rego"
+	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -56,9 +61,11 @@ func TestIndexFindsWhatTryingEachPresetFinds(t *testing.T) {
 
 func TestNarrowSelectorSelectsNothingMore(t *testing.T) {
 	presets, sets, pairs := newPresetIndex(randomPresets(rand.New(rand.NewPCG(5, 6)), 60)).presets, allLabelSets(), 0
+	var call rego.Call
+	call.Begin(t.Context(), time.Time{}, nil)
 	for _, a := range presets {
 		for _, b := range presets {
-			if !narrows(a.selector, b.selector) {
+			if !narrows(&call, a.selector, b.selector) {
 				continue
 			}
 			pairs++
@@ -71,6 +78,20 @@ func TestNarrowSelectorSelectsNothingMore(t *testing.T) {
 	}
 	if pairs <= len(presets) {
 		t.Error("no selector narrows another")
+	}
+}
+
+func TestComparingLongSelectorsStopsAtTheDeadline(t *testing.T) {
+	long := selectorOf(fromText("{spec: {selector: {matchLabels: {" + repeat(200, ",", func(i int) string { return fmt.Sprintf("k%d: v", i) }) + "}}}}"))
+	var call rego.Call
+	call.Begin(t.Context(), time.Unix(1, 0), nil)
+	var err error
+	func() {
+		defer builtin.Recover(&err)
+		narrows(&call, long, long)
+	}()
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got the error %v", err)
 	}
 }
 

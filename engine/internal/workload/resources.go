@@ -1,12 +1,12 @@
 package workload
 
 import (
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/wicket-policy/wicket/engine/internal/quantity"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -65,34 +65,41 @@ func (i *Implied) fillResources(holder value.Value, what string, defaults value.
 	return holder.WithAt([]string{"resources", key}, value.NewObject(append(added, have.Members()...)...))
 }
 
-// containerRequests returns the CPU and memory that the containers of a PodSpec request together.
+// containerRequests returns the CPU and memory that the containers of a PodSpec
+// request together, or undefined if one of those amounts is no quantity.
 func containerRequests(spec value.Value) value.Value {
 	var pod corev1.Pod
 	for key, into := range map[string]*[]corev1.Container{"containers": &pod.Spec.Containers, "initContainers": &pod.Spec.InitContainers} {
 		for _, c := range spec.Field(key).Elems() {
-			needed := object(value.Pair("resources", c.Field("resources")), value.Pair("restartPolicy", c.Field("restartPolicy")))
-			var container corev1.Container
-			if !tameQuantities(c.Field("resources")) || needed.Decode(&container) != nil {
+			requests, ok := computeRequests(c)
+			if !ok {
 				return value.Value{}
 			}
-			*into = append(*into, container)
+			*into = append(*into, corev1.Container{
+				Resources:     corev1.ResourceRequirements{Requests: requests},
+				RestartPolicy: new(corev1.ContainerRestartPolicy(c.Field("restartPolicy").Str())),
+			})
 		}
 	}
-	sums := resourcehelper.AggregateContainerRequests(&pod, resourcehelper.PodResourcesOptions{})
 	var members []value.Member
-	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		if sum, ok := sums[name]; ok {
-			members = append(members, text(string(name), sum.String()))
-		}
+	for name, sum := range resourcehelper.AggregateContainerRequests(&pod, resourcehelper.PodResourcesOptions{}) {
+		members = append(members, value.Pair(string(name), quantity.Value(sum)))
 	}
 	return value.NewObject(members...)
 }
 
-// hugeExponent matches a quantity such as 1e-999999999, whose parsing computes that power of ten.
-var hugeExponent = regexp.MustCompile(`^\s*[-+]?[0-9.]*[eE][-+]?[0-9]{4,}\s*$`)
-
-// tameQuantities reports whether the limits and requests in v are safe to decode.
-func tameQuantities(v value.Value) bool {
-	wild := func(m value.Member) bool { return hugeExponent.MatchString(m.Value.Str()) }
-	return !slices.ContainsFunc(v.Members(), func(list value.Member) bool { return slices.ContainsFunc(list.Value.Members(), wild) })
+// computeRequests leaves out all other resources, of which the library would
+// copy each sidecar's for each init container.
+func computeRequests(container value.Value) (corev1.ResourceList, bool) {
+	requests := corev1.ResourceList{}
+	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if written := container.At("resources", "requests", string(name)); isSet(written) {
+			q, ok := quantity.Read(written)
+			if !ok {
+				return nil, false
+			}
+			requests[name] = q
+		}
+	}
+	return requests, isMapOrUnset(container.Field("resources")) && isMapOrUnset(container.At("resources", "requests"))
 }

@@ -99,12 +99,13 @@ func emptyScope(string) (string, bool) { return "", false }
 
 // findTags marks as unknown each string of the object that still holds a tag.
 func (i *Implied) findTags(b *budget) {
+	i.tags = map[string]bool{}
 	walkStrings(i.Object, nil, b, func(path fieldpath.Path, s string) {
-		before := len(i.tags)
+		found := false
 		for t := range tagsIn(s) {
-			i.tags = append(i.tags, s[t.start:t.end])
+			i.tags[s[t.start:t.end]], found = true, true
 		}
-		if len(i.tags) > before && b.spend(nodeCost*len(path)) {
+		if found && b.spend(nodeCost*len(path)) {
 			i.unknown = append(i.unknown, slices.Clone(path))
 		}
 	})

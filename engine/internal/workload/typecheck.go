@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/wicket-policy/wicket/engine/internal/quantity"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 	"github.com/wicket-policy/wicket/internal/fieldpath"
 )
@@ -104,7 +105,8 @@ func (c *typeCheck) fits(v value.Value, t reflect.Type) (allowed string, ok bool
 	n, isInteger := v.Int()
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
-		return "a quantity such as 500m or 1Gi", c.standIns.in(v) || isQuantity(v)
+		_, isQuantity := quantity.Read(v)
+		return "a quantity such as 500m or 1Gi", isQuantity || c.standIns.in(v)
 	case reflect.TypeFor[intstr.IntOrString]():
 		return "an integer or a string", isInteger || v.Kind() == value.String
 	case reflect.TypeFor[metav1.Time]():
@@ -122,18 +124,6 @@ func (c *typeCheck) fits(v value.Value, t reflect.Type) (allowed string, ok bool
 		want = value.Array
 	}
 	return describeKind(want), v.Kind() == want
-}
-
-func isQuantity(v value.Value) bool {
-	const longest = 100
-	if v.Kind() != value.String {
-		return v.Kind() == value.Number
-	}
-	if v.Len() > longest || hugeExponent.MatchString(v.Str()) {
-		return false
-	}
-	_, err := resource.ParseQuantity(strings.TrimSpace(v.Str()))
-	return err == nil
 }
 
 func describeKind(k value.Kind) string {

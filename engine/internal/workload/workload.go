@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/wicket-policy/wicket/engine/internal/inventory"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -121,9 +122,12 @@ func (e *expander) finish(src *source, d *draft, parent *Implied) *Implied {
 	if isPod(d.object) {
 		i.applyDefaults(e.inventory, d.object.At("metadata", "namespace").Str())
 	}
-	i.unknown, i.tags = d.unknown, d.marks
+	i.unknown = d.unknown
 	if d.templated {
 		i.findTags(e.budget)
+	}
+	for n, path := range i.unknown {
+		i.unknownTree.add(path, n)
 	}
 	i.Facts = i.facts(reference(src.object.Field("apiVersion"), src.object.Field("kind"), value.NewString(src.name())))
 	return i
@@ -161,11 +165,16 @@ type link struct{ from, to fieldpath.Path }
 
 // linked is the locator that follows the first link that fits, or else gives fallback.
 func linked(fallback fieldpath.Path, links ...link) locator {
+	tree := sync.OnceValue(func() *pathTree {
+		tree := &pathTree{}
+		for i, l := range links {
+			tree.add(l.from, i)
+		}
+		return tree
+	})
 	return func(path fieldpath.Path) fieldpath.Path {
-		for _, l := range links {
-			if rest, ok := path.CutPrefix(l.from); ok {
-				return l.to.Join(rest)
-			}
+		if i, ok := tree().firstPrefix(path); ok {
+			return links[i].to.Join(path[len(links[i].from):])
 		}
 		return fallback
 	}
