@@ -18,6 +18,7 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/cel"
 	"github.com/wicket-policy/wicket/engine/internal/inventory"
 	"github.com/wicket-policy/wicket/engine/internal/k8sfn"
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/provider"
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/workload"
@@ -60,6 +61,7 @@ type Engine struct {
 	cel       func() (*cel.Environment, error)
 	providers *provider.Client
 	crowd     *crowd
+	pool      *limit.Pool
 
 	loading  sync.Mutex
 	policies atomic.Pointer[Policies]
@@ -85,6 +87,7 @@ func New(options Options) *Engine {
 	e := &Engine{
 		options:   options,
 		crowd:     newCrowd(),
+		pool:      limit.NewPool(),
 		cel:       sync.OnceValues(cel.NewEnvironment),
 		providers: provider.New(options.ProviderCacheTTL, options.ProviderCertificate),
 		rego: rego.Options{

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 )
 
@@ -40,7 +41,8 @@ type task struct {
 //
 // Constraints run one after another. Against a deadline, one that runs away must
 // not use up the time of the rest: so each gets a short turn, and those that
-// outlast it start again side by side, each with all the time that is left.
+// outlast it start again side by side, each with all the time that is left. Those
+// that wait on the network, or are slow in other reviews just now, go there at once.
 func (r *review) run(ctx context.Context, tasks []task) {
 	end, hurried := ctx.Deadline()
 	all := tasks
@@ -59,7 +61,7 @@ func (r *review) run(ctx context.Context, tasks []task) {
 			turn = min(turn, firstTurn, end.Sub(now)/time.Duration(2*len(tasks))*time.Duration(n))
 		}
 		tasks = tasks[n:]
-		if (hurried && c.callsOut) || (!r.evaluate(ctx, own, now.Add(turn)) && hurried) {
+		if (hurried && c.callsOut) || r.turns(c).Busy() || (!r.evaluate(ctx, own, now.Add(turn)) && hurried) {
 			slow = append(slow, func(deadline time.Time) {
 				start := time.Now()
 				r.evaluate(ctx, own, deadline)
@@ -141,13 +143,33 @@ func (r *review) evaluateOne(ctx context.Context, t *task, deadline time.Time) {
 			t.err = fmt.Errorf("template %s failed with an internal error: %v", t.constraint.Template.Name, cause)
 		}
 	}()
-	if t.constraint.cel != nil {
-		t.cel, t.err = t.constraint.cel.Eval(ctx, t.subject.cel, deadline)
-	} else {
-		t.rego, t.err = t.constraint.rego.Eval(ctx, r.regoInput(t.subject, deadline))
+	limits := limit.Limits{Deadline: deadline, Pool: r.pool, Turns: r.turns(t.constraint)}
+	if r.evaluateWithin(ctx, t, limits); !errors.Is(t.err, limit.ErrCrowded) {
+		return
+	}
+	limits.Pool = nil
+	if err := r.pool.Seat(ctx, deadline, t.constraint.Template.queue, func() { r.evaluateWithin(ctx, t, limits) }); err != nil {
+		t.err = err
 	}
 }
 
-func (r *review) regoInput(s *subject, deadline time.Time) rego.Input {
-	return rego.Input{Review: s.input, Inventory: r.context.inventory.Value(), Deadline: deadline}
+// turns returns nil where there is no need to take any: the caller bounds the
+// reviews itself, or the constraint is slow because it waits.
+func (r *review) turns(c *Constraint) limit.Turns {
+	if r.pool == nil || c.callsOut {
+		return nil
+	}
+	return c.Template.turns
+}
+
+func (r *review) evaluateWithin(ctx context.Context, t *task, limits limit.Limits) {
+	if t.constraint.cel != nil {
+		t.cel, t.err = t.constraint.cel.Eval(ctx, t.subject.cel, limits)
+	} else {
+		t.rego, t.err = t.constraint.rego.Eval(ctx, r.regoInput(t.subject, limits))
+	}
+}
+
+func (r *review) regoInput(s *subject, limits limit.Limits) rego.Input {
+	return rego.Input{Review: s.input, Inventory: r.context.inventory.Value(), Limits: limits}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"github.com/wicket-policy/wicket/engine/internal/limit"
+)
 
 // Explanation says how a review came to its result.
 type Explanation struct {
@@ -80,6 +84,6 @@ func (r *review) trace(ctx context.Context) {
 	for _, t := range r.traces {
 		step := &r.result.Explanation.Steps[t.step]
 		// An error here is the evaluation's too, which reports it.
-		step.Trace, step.Prints, _ = step.Constraint.rego.Trace(ctx, r.regoInput(t.subject, r.deadline(ctx)))
+		step.Trace, step.Prints, _ = step.Constraint.rego.Trace(ctx, r.regoInput(t.subject, limit.Limits{Deadline: r.deadline(ctx)}))
 	}
 }

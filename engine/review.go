@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/wicket-policy/wicket/engine/internal/cel"
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/match"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 	"github.com/wicket-policy/wicket/engine/internal/workload"
@@ -35,6 +36,9 @@ type review struct {
 	context   *contextSnapshot
 	options   ReviewOptions
 	namespace value.Value
+	// crowd and pool are nil unless the review shares memory with an unknown number of others.
+	crowd *crowd
+	pool  *limit.Pool
 	// update says that the request has both an old and a new object.
 	update bool
 	result *Result
@@ -73,7 +77,11 @@ func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOpt
 	}
 	r.namespace = r.namespaceOf(request)
 	r.update = request.Operation == opUpdate && request.Object != nil && request.OldObject != nil
-	subjects, leave, err := r.enter(ctx, e.crowd, request)
+	// A caller with no deadline chooses for itself how many reviews run at once.
+	if _, hurried := ctx.Deadline(); hurried && options.Point == Webhook {
+		r.crowd, r.pool = e.crowd, e.pool
+	}
+	subjects, leave, err := r.enter(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -110,11 +118,10 @@ func (r *review) namespaceOf(request *Request) value.Value {
 	return r.storedNamespace(cmp.Or(request.Namespace, request.subject().Ref().Namespace))
 }
 
-// enter returns the subjects of a request. A caller with no deadline chooses for
-// itself how many reviews run at once, and is never turned away.
-func (r *review) enter(ctx context.Context, c *crowd, request *Request) (subjects []*subject, leave func(), err error) {
-	if _, hurried := ctx.Deadline(); hurried && r.options.Point == Webhook && workload.Multiplies(request.subject().value) {
-		return c.enter(ctx, func() ([]*subject, error) { return r.subjects(request) })
+// enter returns the subjects of a request, and holds room for them until leave is called.
+func (r *review) enter(ctx context.Context, request *Request) (subjects []*subject, leave func(), err error) {
+	if r.crowd != nil && workload.Multiplies(request.subject().value) {
+		return r.crowd.enter(ctx, func() ([]*subject, error) { return r.subjects(request) })
 	}
 	subjects, err = r.subjects(request)
 	return subjects, func() {}, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine/internal/cel"
 	"github.com/wicket-policy/wicket/engine/internal/definition"
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 )
 
@@ -32,6 +33,9 @@ type Template struct {
 
 	definition *definition.Definition
 	optIns     optIns
+	// All reviews share these.
+	queue limit.Queue
+	turns limit.Turns
 	// One of these is set.
 	rego *rego.Template
 	cel  *cel.Template
@@ -64,7 +68,7 @@ func (e *Engine) loadTemplate(ctx context.Context, object *Object, previous *Tem
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{Name: object.Ref().Name, Kind: d.Kind, Object: object, definition: d}
+	t := &Template{Name: object.Ref().Name, Kind: d.Kind, Object: object, definition: d, queue: limit.NewQueue(), turns: limit.NewTurns()}
 	if t.Requires, err = definition.Context(object.annotations()); err != nil {
 		return nil, err
 	}

@@ -22,9 +22,7 @@ import (
 
 const (
 	// answerTimeout covers the longest review that the API server waits for, and sending the answer.
-	answerTimeout = 35 * time.Second
-	// idleTimeout outlasts client-go's 90 seconds, so that it is the client who closes an idle connection.
-	idleTimeout    = 2 * time.Minute
+	answerTimeout  = 35 * time.Second
 	maxHeaderBytes = 64 << 10
 )
 
@@ -81,7 +79,7 @@ func (p *process) newHTTPServer(handler http.Handler, config *tls.Config) *http.
 		Protocols:      &protocols,
 		ReadTimeout:    p.opts.Listen.ReadTimeout,
 		WriteTimeout:   p.opts.Listen.ReadTimeout + answerTimeout,
-		IdleTimeout:    idleTimeout,
+		IdleTimeout:    p.opts.Listen.IdleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(p.slog.Handler(), slog.LevelWarn),
 	}

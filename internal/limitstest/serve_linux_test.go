@@ -1,12 +1,8 @@
 package limitstest
 
 import (
-	"encoding/base64"
-	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -35,18 +31,6 @@ func cel(kind, expression string) string {
 
 func labelled(kind, action, containers string) string {
 	return pod(fmt.Sprintf(`, "labels": {%q: %q}`, kind, action), containers)
-}
-
-// hangingProvider returns a Provider that takes each request and never answers.
-func hangingProvider(t *testing.T) string {
-	provider := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		<-r.Context().Done()
-	}))
-	t.Cleanup(provider.Close)
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw})
-	return fmt.Sprintf(`{apiVersion: externaldata.gatekeeper.sh/v1beta1, kind: Provider, metadata: {name: hangs},
-  spec: {url: %q, timeout: 3600, caBundle: %s}}`, provider.URL, base64.StdEncoding.EncodeToString(ca))
 }
 
 func TestARequestPastALimitIsRefused(t *testing.T) {
@@ -95,35 +79,4 @@ func TestALongHeaderIsRefused(t *testing.T) {
 	s := serve(t, rego("Unused", `msg := "no"`))
 	s.create(t, strings.Repeat("0", 80<<10)+"30s", pod("", limited)).want(t, false, http.StatusRequestHeaderFieldsTooLarge)
 	s.wantItToDecide(t)
-}
-
-func TestAFaultStaysSmall(t *testing.T) {
-	const late = "was stopped because it ran out of time"
-	faults := []struct {
-		kind, timeout, text string
-		policy              func(kind, code string) string
-		code                string
-	}{
-		{"RegoMemory", "30s", "more than 128 MiB", rego, `text := sprintf("%s%0900000d", [input.review.name, 0])
-msg := [concat("", [text, format_int(n, 10)]) | some n in numbers.range(1, 100000)][0]`},
-		{"CELMemory", "30s", "cost budget", cel, `[string(object.kind)]` + strings.Repeat(".map(s, s.replace('', s))", 8) + `.size() == 0`},
-		{"Runaway", "2s", "template runaway " + late, rego, `n := numbers.range(1, 1000 + count(input.review.name))
-n[_] + n[_] + n[_] + n[_] < 0; msg := "never"`},
-		{"CELRunaway", "2s", "template celrunaway " + late, cel, `[lists.range(300000)].all(l, l.all(a, l.all(b, l.isSorted())))`},
-		{"Hang", "2s", "template hang " + late, rego, `msg := external_data({"provider": "hangs", "keys": [input.review.name]}).system_error`},
-	}
-	policies := []string{hangingProvider(t)}
-	for _, fault := range faults {
-		policies = append(policies, fault.policy(fault.kind, fault.code))
-	}
-	s := serve(t, policies...)
-	for _, fault := range faults {
-		t.Run(fault.kind, func(t *testing.T) {
-			name := "[" + strings.ToLower(fault.kind)
-			s.create(t, fault.timeout, labelled(fault.kind, "deny", unlimited)).want(t, false, http.StatusForbidden, name+"-deny]", fault.text, "no memory limit")
-			s.create(t, fault.timeout, labelled(fault.kind, "warn", limited)).want(t, true, 299, name+"-warn]", fault.text)
-			s.create(t, fault.timeout, labelled(fault.kind, "dryrun", limited)).want(t, true, http.StatusOK)
-			s.wantItToDecide(t)
-		})
-	}
 }

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -105,7 +107,7 @@ func evalOne(t *testing.T, environment *Environment, text string, object value.V
 		t.Fatalf("%s: %v", text, err)
 	}
 	input := NewInput(value.Value{}.With("object", object))
-	return template.Bind(value.Value{}).activate(t.Context(), input, time.Time{}).run(code)
+	return template.Bind(value.Value{}).activate(t.Context(), input, limit.Limits{}).run(code)
 }
 
 func TestViolations(t *testing.T) {
@@ -149,7 +151,7 @@ func TestViolations(t *testing.T) {
 				t.Fatal(err)
 			}
 			review := parse(t, fmt.Sprintf(`{"operation": %q, "object": %s, "oldObject": %[2]s, "namespaceObject": {}}`, test.operation, pod))
-			violations, err := template.Bind(parse(t, `{"kind": "K", "spec": {"parameters": {"p": "q"}}}`)).Eval(t.Context(), NewInput(review), time.Time{})
+			violations, err := template.Bind(parse(t, `{"kind": "K", "spec": {"parameters": {"p": "q"}}}`)).Eval(t.Context(), NewInput(review), limit.Limits{})
 			var got []string
 			for _, v := range violations {
 				got = append(got, v.Message)
@@ -161,18 +163,40 @@ func TestViolations(t *testing.T) {
 	}
 }
 
+// Run under the race detector, this finds a constant that reading it changes.
+func TestRequestsShareConstants(t *testing.T) {
+	template, err := newEnvironment(t).Compile(parse(t, `{"variables": [{"name": "sums", "expression": "{'k': [optional.of(['a'] + ['b'])]}"}],
+		"validations": [{"expression": "variables.sums.k[0].value().join() == 'ab' && '%s'.format([variables.sums.k[0].value()]) != ''"}]}`), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy := template.Bind(value.Value{})
+	if policy.constants[template.slots["sums"]] == nil {
+		t.Fatal("the variable was not computed at load")
+	}
+	var requests sync.WaitGroup
+	for range 8 {
+		requests.Go(func() {
+			if violations, err := policy.Eval(t.Context(), NewInput(value.Value{}), limit.Limits{}); err != nil || len(violations) > 0 {
+				t.Errorf("got %v, %v", violations, err)
+			}
+		})
+	}
+	requests.Wait()
+}
+
 func TestEvaluationStops(t *testing.T) {
 	template, err := newEnvironment(t).Compile(parse(t, `{"failurePolicy": "Ignore", "validations": [{"expression": "lists.range(1000).all(a, true)"}]}`), false)
 	if err != nil {
 		t.Fatal(err)
 	}
 	policy, input := template.Bind(value.Value{}), NewInput(value.Value{})
-	if _, err := policy.Eval(t.Context(), input, time.Unix(1, 0)); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := policy.Eval(t.Context(), input, limit.Limits{Deadline: time.Unix(1, 0)}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("past the deadline: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := policy.Eval(ctx, input, time.Time{}); !errors.Is(err, context.Canceled) {
+	if _, err := policy.Eval(ctx, input, limit.Limits{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancellation: got %v", err)
 	}
 }

@@ -1,15 +1,15 @@
 package cel
 
 import (
-	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
+
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 )
 
 // An expression can only run long in a loop or in a call, and only fill memory with
@@ -21,6 +21,8 @@ const (
 	// callLimit is what one call may read. A call cannot be stopped once it runs.
 	callLimit    = 5_000_000
 	bytesPerUnit = 10
+	// memoryPerUnit is about what an element takes, and more than ten bytes of text do.
+	memoryPerUnit = 32
 	// clockInterval is how many units pass between looks at the clock.
 	clockInterval = 128
 	// meterName cannot be written in an expression.
@@ -30,8 +32,8 @@ const (
 var errOutOfBudget = errors.New("validation failed due to running out of cost budget, no further validation rules will be run")
 
 type meter struct {
-	ctx       context.Context
-	deadline  time.Time
+	clock     limit.Clock
+	loan      limit.Loan
 	used      int
 	unclocked int
 	// operands is room for the arguments of the call that is about to run.
@@ -63,11 +65,12 @@ func (m *meter) read(units int) {
 		return
 	}
 	m.unclocked = 0
-	switch {
-	case m.ctx.Err() != nil:
-		panic(stop{m.ctx.Err()})
-	case !m.deadline.IsZero() && time.Now().After(m.deadline):
-		panic(stop{context.DeadlineExceeded})
+	// A call is paid for before it runs, and may build as much as it reads.
+	if _, err := m.loan.Cover((m.used + units) * memoryPerUnit); err != nil {
+		panic(stop{err})
+	}
+	if err := m.clock.Check(); err != nil {
+		panic(stop{err})
 	}
 }
 

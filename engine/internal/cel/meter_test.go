@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -28,7 +28,7 @@ func violationsOf(t *testing.T, environment *Environment, expression string, in 
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
-	violations, err := template.Bind(value.Value{}).Eval(t.Context(), in, time.Time{})
+	violations, err := template.Bind(value.Value{}).Eval(t.Context(), in, limit.Limits{})
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}

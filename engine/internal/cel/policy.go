@@ -13,6 +13,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -38,20 +39,21 @@ const bindTime = time.Second
 func (t *Template) Bind(constraint value.Value) *Policy {
 	p := &Policy{template: t, constraint: wrap(constraint), constants: make([]ref.Val, len(t.variables))}
 	p.constants[paramsSlot] = wrap(constraint.At("spec", "parameters"))
-	a := p.activate(context.Background(), &Input{}, time.Now().Add(bindTime))
+	a := p.activate(context.Background(), &Input{}, limit.Limits{Deadline: time.Now().Add(bindTime)})
 	// What cannot be computed here is left to each request, which reports why.
 	_ = guard(func() {
 		for slot, v := range t.variables {
-			if v.constant && !types.IsError(a.variable(slot)) {
-				p.constants[slot] = a.values[slot]
+			if v.constant && !types.IsError(a.variable(slot)) && weight(a.values[slot]) <= budget {
+				p.constants[slot] = shareable(a.values[slot])
 			}
 		}
 	})
 	return p
 }
 
-func (p *Policy) activate(ctx context.Context, in *Input, deadline time.Time) *activation {
-	a := &activation{policy: p, input: in, values: slices.Clone(p.constants), meter: meter{ctx: ctx, deadline: deadline}}
+func (p *Policy) activate(ctx context.Context, in *Input, limits limit.Limits) *activation {
+	a := &activation{policy: p, input: in, values: slices.Clone(p.constants)}
+	a.meter.clock, a.meter.loan = limits.Clock(ctx), limit.Loan{Pool: limits.Pool}
 	a.values[anyObjectSlot] = in.anyObject
 	a.frame.Activation = a
 	return a
@@ -71,13 +73,15 @@ func guard(f func()) (err error) {
 	return nil
 }
 
-// Eval reviews one request. It fails only when ctx ends or the deadline passes:
+// Eval reviews one request. It fails only when time is over or the pool is full:
 // every other error is a violation, or nothing, as the failure policy says.
-func (p *Policy) Eval(ctx context.Context, in *Input, deadline time.Time) ([]Violation, error) {
-	a := p.activate(ctx, in, deadline)
+func (p *Policy) Eval(ctx context.Context, in *Input, limits limit.Limits) ([]Violation, error) {
+	a := p.activate(ctx, in, limits)
+	defer a.meter.clock.Stop()
+	defer a.meter.loan.Return()
 	var violations []Violation
 	err := guard(func() { violations = a.violations() })
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, limit.ErrCrowded) {
 		return nil, err
 	}
 	if err != nil {

@@ -46,6 +46,32 @@ func wrap(v value.Value) ref.Val {
 // native gives the operations that are too rare to do in place to cel-go's own values.
 func native(v value.Value) ref.Val { return types.DefaultTypeAdapter.NativeToValue(v.Native()) }
 
+// shareable returns v in a form that many requests can read at once. A sum of
+// cel-go's lists is not one: it fills a cache, without a lock, when first read.
+func shareable(v ref.Val) ref.Val {
+	switch v := v.(type) {
+	case *list, *object:
+	case *types.Optional:
+		if v.HasValue() {
+			return types.OptionalOf(shareable(v.GetValue()))
+		}
+	case traits.Lister:
+		var elems []ref.Val
+		for i := v.Iterator(); i.HasNext() == types.True; {
+			elems = append(elems, shareable(i.Next()))
+		}
+		return types.NewRefValList(types.DefaultTypeAdapter, elems)
+	case traits.Mapper:
+		entries := map[ref.Val]ref.Val{}
+		for i := v.Iterator(); i.HasNext() == types.True; {
+			key := i.Next()
+			entries[key] = shareable(v.Get(key))
+		}
+		return types.NewRefValMap(types.DefaultTypeAdapter, entries)
+	}
+	return v
+}
+
 type object struct{ v value.Value }
 
 func (o *object) Type() ref.Type                              { return types.MapType }

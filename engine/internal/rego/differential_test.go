@@ -51,12 +51,12 @@ func agree(t *testing.T, seed uint64, first value.Value, met map[string]int) {
 	compiled, in := template.Bind(g.value(4)), Input{Review: reviewOf(first), Inventory: g.value(4)}
 	oracle := &Policy{template: template, parameters: compiled.parameters}
 	for range 12 {
-		in.Deadline = time.Now().Add(2 * time.Second)
+		in.Limits.Deadline = time.Now().Add(2 * time.Second)
 		violations, err := oracle.Eval(t.Context(), in)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return
 		}
-		in.Deadline = time.Time{}
+		in.Limits.Deadline = time.Time{}
 		if got, want := outcome(compiled.Eval(t.Context(), in)), outcome(violations, err); got != want {
 			t.Fatalf("seed %d\n%s\n%s\nparameters: %s\nreview: %s\ninventory: %s\ncompiled:\n%s\ninterpreted:\n%s",
 				seed, source.Rego, listing, compiled.parameters, in.Review, in.Inventory, got, want)

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
-	"github.com/open-policy-agent/opa/v1/topdown/print"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
@@ -23,7 +22,8 @@ type interpreter struct {
 	query     ast.Body
 	functions []Function
 	// converted holds parts of the inventory in OPA's representation.
-	converted builtin.Cache
+	converted  builtin.Cache
+	background builtin.Background
 }
 
 const resultVar = ast.Var("results")
@@ -45,9 +45,23 @@ func newInterpreter(modules []*ast.Module, capabilities *ast.Capabilities, funct
 	return &interpreter{compiler: compiler, query: query, functions: functions}, nil
 }
 
-func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data value.Value, seen *observer) (result value.Value, err error) {
+// eval returns at the deadline even if the interpreter is inside a built-in that does not.
+func (i *interpreter) eval(ctx context.Context, limits limit.Limits, input, data value.Value, seen *observer) (_ value.Value, err error) {
+	limits.Turns = nil // One that is abandoned would keep its turn.
+	var waiting Call
+	waiting.Begin(ctx, limits, nil)
+	defer waiting.End()
+	defer builtin.Recover(&err)
+
+	var result value.Value
+	var failure error
+	i.background.Run(&waiting, "", input.Size(builtin.MemoryLimit), func() { result, failure = i.run(ctx, limits, input, data, seen) })
+	return result, failure
+}
+
+func (i *interpreter) run(ctx context.Context, limits limit.Limits, input, data value.Value, seen *observer) (result value.Value, err error) {
 	var call Call
-	call.Begin(ctx, deadline, &i.converted)
+	call.Begin(ctx, limits, &i.converted)
 	defer call.End()
 	defer builtin.Recover(&err)
 	call.Check()
@@ -67,7 +81,7 @@ func (i *interpreter) eval(ctx context.Context, deadline time.Time, input, data 
 	query := topdown.NewQuery(i.query).WithCompiler(i.compiler).WithStore(store).WithTransaction(txn).
 		WithInput(input.Term()).WithBuiltins(functions).WithCancel(watch)
 	if seen != nil {
-		query = query.WithQueryTracer(&seen.events).WithPrintHook(seen)
+		query = query.WithQueryTracer(seen).WithPrintHook(seen)
 	}
 	err = query.Iter(call.Context(), func(bindings topdown.QueryResult) error {
 		result = call.FromTerm(bindings[resultVar])
@@ -96,17 +110,6 @@ func withoutValues(err error) error {
 		return err
 	}
 	return plain
-}
-
-// observer collects the trace of an evaluation and what it prints.
-type observer struct {
-	events topdown.BufferTracer
-	prints strings.Builder
-}
-
-func (o *observer) Print(_ print.Context, line string) error {
-	o.prints.WriteString(line + "\n")
-	return nil
 }
 
 // valueStore lets the interpreter read data, converting only the parts it asks for.

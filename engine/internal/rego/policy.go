@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
-	"github.com/open-policy-agent/opa/v1/topdown"
-
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/rego/machine"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -41,8 +38,7 @@ func (t *Template) Bind(parameters value.Value) *Policy {
 type Input struct {
 	// Review is input.review, and Inventory is data.inventory.
 	Review, Inventory value.Value
-	// Deadline, unless zero, ends the evaluation as its context would, at less cost.
-	Deadline time.Time
+	Limits            limit.Limits
 }
 
 // Violation is one result of a policy. Details is an empty object unless the template set it.
@@ -52,7 +48,7 @@ type Violation struct {
 }
 
 // Eval evaluates the policy, and is safe for concurrent use. When time runs out
-// the error wraps context.DeadlineExceeded.
+// the error wraps context.DeadlineExceeded, and when the pool is full it is limit.ErrCrowded.
 func (p *Policy) Eval(ctx context.Context, in Input) ([]Violation, error) {
 	results, err := p.results(ctx, in)
 	if err != nil || results.Len() == 0 {
@@ -71,7 +67,7 @@ func (p *Policy) Eval(ctx context.Context, in Input) ([]Violation, error) {
 
 func (p *Policy) results(ctx context.Context, in Input) (value.Value, error) {
 	if p.instance != nil {
-		results, err := p.instance.Run(ctx, in.Deadline, p.input(in), p.template.dataFor(in.Inventory))
+		results, err := p.instance.Run(ctx, in.Limits, p.input(in), p.template.dataFor(in.Inventory))
 		if !errors.Is(err, builtin.ErrInterpret) {
 			return results, err
 		}
@@ -92,9 +88,8 @@ func (p *Policy) input(in Input) value.Value {
 func (p *Policy) Trace(ctx context.Context, in Input) (trace, prints string, err error) {
 	var seen observer
 	_, err = p.interpret(ctx, in, p.template.tracer, &seen)
-	var text strings.Builder
-	topdown.PrettyTrace(&text, seen.events)
-	return text.String(), seen.prints.String(), err
+	trace, prints = seen.text()
+	return trace, prints, err
 }
 
 func (p *Policy) interpret(ctx context.Context, in Input, get func() (*interpreter, error), seen *observer) (value.Value, error) {
@@ -102,5 +97,5 @@ func (p *Policy) interpret(ctx context.Context, in Input, get func() (*interpret
 	if err != nil {
 		return value.Value{}, err
 	}
-	return interp.eval(ctx, in.Deadline, p.input(in), p.template.dataFor(in.Inventory), seen)
+	return interp.eval(ctx, in.Limits, p.input(in), p.template.dataFor(in.Inventory), seen)
 }

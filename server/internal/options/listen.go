@@ -19,11 +19,11 @@ const off = "0"
 
 // Listen says where the server listens, and for how long. An empty address is not served.
 type Listen struct {
-	Host                   string
-	Webhook, Health, Pprof string
-	Metrics                []string
-	ReadTimeout            time.Duration
-	ShutdownDelay          time.Duration
+	Host                     string
+	Webhook, Health, Pprof   string
+	Metrics                  []string
+	ReadTimeout, IdleTimeout time.Duration
+	ShutdownDelay            time.Duration
 
 	metricsAddr                  string
 	port, metricsPort, pprofPort int
@@ -40,6 +40,8 @@ func (l *Listen) register(fs *pflag.FlagSet) {
 	fs.BoolVar(&l.pprof, "enable-pprof", false, "serve /debug/pprof on loopback")
 	fs.IntVar(&l.pprofPort, "pprof-port", 6060, "port of /debug/pprof")
 	fs.DurationVar(&l.ReadTimeout, "read-timeout", 10*time.Second, "longest time that a client may take over its handshake, and over sending a request")
+	// The default outlasts client-go's 90 seconds, so that it is the client who closes an idle connection.
+	fs.DurationVar(&l.IdleTimeout, "idle-timeout", 2*time.Minute, "longest time that a connection is kept between requests")
 	fs.IntVar(&l.shutdownSeconds, "shutdown-delay", 0, "`seconds` to go on serving after SIGTERM (default 10 in a Pod, else 0)")
 }
 
@@ -69,6 +71,7 @@ func (l *Listen) complete(fs *pflag.FlagSet) error {
 		validPort("prometheus-port", l.metricsPort),
 		validPort("pprof-port", l.pprofPort),
 		atLeast("read-timeout", l.ReadTimeout, time.Millisecond),
+		atLeast("idle-timeout", l.IdleTimeout, time.Millisecond),
 		atLeast("shutdown-delay", l.shutdownSeconds, 0),
 	)
 }

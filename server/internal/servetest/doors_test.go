@@ -102,6 +102,16 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 	waitForAnswer(t, w, "")
 }
 
+func TestAnIdleConnectionIsClosed(t *testing.T) {
+	t.Parallel()
+	w := serve(t, t.TempDir(), "--read-timeout=1h", "--idle-timeout=100ms")
+	conn := tls.Client(dial(t, w.Address), trusting(w.CABundle))
+	must(io.WriteString(conn, requestHead("")+configMapReview))(t)
+	if all := string(must(io.ReadAll(conn))(t)); !strings.Contains(all, `"allowed":true`) {
+		t.Errorf("got %s", all)
+	}
+}
+
 func TestPprofMustBeAskedFor(t *testing.T) {
 	t.Parallel()
 	off := launch(t, "--pprof-port=0")

@@ -25,17 +25,19 @@ const (
 
 // bridge calls one of OPA's built-ins.
 type bridge struct {
+	name         string
 	call         topdown.BuiltinFunc
+	background   *Background
 	capabilities *ast.Capabilities
 	// explosive marks a built-in that can take long even on small arguments.
 	explosive bool
 }
 
-func newBridge(name string, capabilities *ast.Capabilities) bridge {
+func newBridge(name string, capabilities *ast.Capabilities, background *Background) bridge {
 	explosive := slices.ContainsFunc(
 		[]string{"graph.", "graphql.", "glob.", "regex.", "bits.lsh", "json.patch", "_schema", "yaml.", "render_template", "crypto.x509."},
 		func(part string) bool { return strings.Contains(name, part) })
-	return bridge{topdown.GetBuiltin(name), capabilities, explosive}
+	return bridge{name, topdown.GetBuiltin(name), background, capabilities, explosive}
 }
 
 func (b bridge) run(c *Call, args []value.Value) value.Value {
@@ -60,7 +62,7 @@ func (b bridge) run(c *Call, args []value.Value) value.Value {
 		})
 	}
 	if b.explosive || size > smallArguments {
-		aside(c, invoke)
+		b.background.Run(c, b.name, size, invoke)
 	} else {
 		invoke()
 	}
@@ -74,26 +76,6 @@ func (b bridge) run(c *Call, args []value.Value) value.Value {
 		return value.Value{}
 	}
 	return c.FromTerm(result)
-}
-
-// aside runs work that may not look at the clock, and gives up waiting for it
-// when the evaluation must end. Go cannot stop it: it runs to its end unheard.
-func aside(c *Call, work func()) {
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		defer Recover(&err)
-		work()
-	}()
-	select {
-	case err := <-done:
-		if err != nil {
-			Abort(err)
-		}
-	case <-c.Context().Done():
-		Abort(c.Err())
-	}
 }
 
 // FromTerm converts a result of OPA's, and charges for it.

@@ -7,10 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -35,21 +35,25 @@ var ErrInterpret = errors.New("the interpreter must decide")
 // that evaluation: a method that finds a limit passed unwinds to Recover, so
 // that no step of the compiled code has an error to test.
 type Call struct {
-	fuel, memory int
+	// room is what memory may grow to before the loan has to.
+	fuel, memory, room int
 
-	ctx      context.Context
-	deadline time.Time
-	cancel   context.CancelFunc
-	derived  *Cache
+	clock   limit.Clock
+	loan    limit.Loan
+	cancel  context.CancelFunc
+	derived *Cache
 	// answers holds the results of impure functions, so that each is asked once.
 	answers map[string]value.Value
 	// opa is what OPA's built-ins share in one evaluation, such as the time.
 	opa *topdown.BuiltinContext
 }
 
-// Begin starts an evaluation. A zero deadline means none; derived may be nil.
-func (c *Call) Begin(ctx context.Context, deadline time.Time, derived *Cache) {
-	*c = Call{ctx: ctx, deadline: deadline, derived: derived, fuel: checkInterval}
+// Begin starts an evaluation. derived may be nil.
+func (c *Call) Begin(ctx context.Context, limits limit.Limits, derived *Cache) {
+	*c = Call{
+		clock: limits.Clock(ctx), loan: limit.Loan{Pool: limits.Pool},
+		derived: derived, fuel: checkInterval,
+	}
 }
 
 // End releases what the evaluation held.
@@ -57,16 +61,18 @@ func (c *Call) End() {
 	if c.cancel != nil {
 		c.cancel()
 	}
+	c.clock.Stop()
+	c.loan.Return()
 	*c = Call{}
 }
 
 // Context returns a context that ends when the evaluation must.
 func (c *Call) Context() context.Context {
-	if c.cancel == nil && !c.deadline.IsZero() {
+	if c.cancel == nil && !c.clock.Deadline.IsZero() {
 		// Made on demand, because a timer costs more than most evaluations.
-		c.ctx, c.cancel = context.WithDeadline(c.ctx, c.deadline)
+		c.clock.Context, c.cancel = context.WithDeadline(c.clock.Context, c.clock.Deadline)
 	}
-	return c.ctx
+	return c.clock.Context
 }
 
 // Derive returns what build made of from, and keeps it across reviews for as
@@ -79,13 +85,9 @@ func (c *Call) Derive(name string, from value.Value, build func() any) any {
 }
 
 // Err returns the reason why the evaluation must stop, if there is one.
-func (c *Call) Err() error { return expired(c.ctx, c.deadline) }
+func (c *Call) Err() error { return stopped(c.clock.Check()) }
 
-func expired(ctx context.Context, deadline time.Time) error {
-	err := ctx.Err()
-	if err == nil && !deadline.IsZero() && time.Until(deadline) <= 0 {
-		err = context.DeadlineExceeded
-	}
+func stopped(err error) error {
 	if err != nil {
 		return fmt.Errorf("evaluation stopped: %w", err)
 	}
@@ -116,9 +118,20 @@ func (c *Call) Charge(bytes int) {
 
 // afford stops the evaluation unless it has room for bytes more.
 func (c *Call) afford(bytes int) {
+	if bytes < 0 || bytes > c.room-c.memory {
+		c.makeRoom(bytes)
+	}
+}
+
+func (c *Call) makeRoom(bytes int) {
 	if bytes < 0 || bytes > MemoryLimit-c.memory {
 		Abort(ErrMemory)
 	}
+	room, err := c.loan.Cover(c.memory + bytes)
+	if err != nil {
+		Abort(err)
+	}
+	c.room = min(room, MemoryLimit)
 }
 
 // Bound stops the evaluation if v, written out, would not fit its memory.

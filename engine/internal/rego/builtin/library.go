@@ -18,6 +18,7 @@ type Library struct {
 	capabilities *ast.Capabilities
 	added        map[string]Function
 	natives      map[string]native
+	background   Background
 }
 
 // NewLibrary returns OPA's built-ins together with functions.
@@ -47,7 +48,7 @@ func (l *Library) Func(name string) Func {
 	if f, ok := l.added[name]; ok {
 		return f.Func()
 	}
-	opa, fast := newBridge(name, l.capabilities), l.natives[name]
+	opa, fast := newBridge(name, l.capabilities, &l.background), l.natives[name]
 	switch {
 	case opa.call == nil:
 		return func(*Call, []value.Value) value.Value {

@@ -3,10 +3,10 @@ package builtin
 import (
 	"math/rand/v2"
 	"testing"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -26,7 +26,7 @@ const samples = `[
 
 func evaluate(t *testing.T, f Func, args []value.Value) (result value.Value, err error) {
 	var c Call
-	c.Begin(t.Context(), time.Time{}, nil)
+	c.Begin(t.Context(), limit.Limits{}, nil)
 	defer c.End()
 	defer Recover(&err)
 	return f(&c, args), nil
@@ -40,7 +40,7 @@ func TestNativesAgreeWithOPA(t *testing.T) {
 			// The first is a relation, which the conformance cases cover. The second is all OPA's.
 			continue
 		}
-		random, opa, served := rand.New(rand.NewPCG(1, 2)), newBridge(name, nil), 0
+		random, opa, served := rand.New(rand.NewPCG(1, 2)), newBridge(name, nil, &Background{}), 0
 		for range 6000 {
 			args := make([]value.Value, ast.BuiltinMap[name].Decl.Arity())
 			kind := kinds[random.IntN(len(kinds))]

@@ -5,15 +5,18 @@ import (
 	"runtime/metrics"
 	"sync/atomic"
 	"time"
+
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 )
 
 // Watchdog holds OPA's own code to the limits of an evaluation. It is a
 // topdown.Cancel, which the interpreter and its long built-ins ask at each step.
 // They keep no account of their memory, so the growth of the heap stands in.
 type Watchdog struct {
-	ctx      context.Context
-	deadline time.Time
-	checked  time.Time
+	clock   limit.Clock
+	checked time.Time
+	// pooled says that the evaluation runs beside any number of others.
+	pooled bool
 	// lowest is the smallest live heap that has been seen.
 	lowest uint64
 	cause  atomic.Pointer[error]
@@ -21,7 +24,7 @@ type Watchdog struct {
 
 // Watchdog returns a watchdog that stays valid after the evaluation has ended.
 func (c *Call) Watchdog() *Watchdog {
-	return &Watchdog{ctx: c.ctx, deadline: c.deadline, checked: time.Now()}
+	return &Watchdog{clock: limit.Clock{Context: c.clock.Context, Deadline: c.clock.Deadline}, checked: time.Now(), pooled: c.loan.Pool != nil}
 }
 
 // Cancel implements topdown.Cancel.
@@ -29,7 +32,7 @@ func (w *Watchdog) Cancel() { w.stop(context.Canceled) }
 
 // Cancelled implements topdown.Cancel.
 func (w *Watchdog) Cancelled() bool {
-	if err := expired(w.ctx, w.deadline); err != nil {
+	if err := stopped(w.clock.Check()); err != nil {
 		w.stop(err)
 	} else if time.Since(w.checked) > time.Millisecond {
 		w.checkHeap()
@@ -54,7 +57,10 @@ func (w *Watchdog) checkHeap() {
 	if w.lowest == 0 || live < w.lowest {
 		w.lowest = live
 	}
-	if live-w.lowest > MemoryLimit {
+	switch growth := live - w.lowest; {
+	case w.pooled && growth > limit.PoolSize:
+		w.stop(limit.ErrCrowded)
+	case growth > MemoryLimit:
 		w.stop(ErrMemory)
 	}
 	w.checked = time.Now()

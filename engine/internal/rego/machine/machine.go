@@ -9,8 +9,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -77,13 +77,13 @@ func (p *Program) newMachine() any {
 
 // Run returns the value of the entry rule. The parameters in input must be the
 // same in every call. builtin.ErrInterpret means that the interpreter must decide.
-func (in *Instance) Run(ctx context.Context, deadline time.Time, input, data value.Value) (result value.Value, err error) {
+func (in *Instance) Run(ctx context.Context, limits limit.Limits, input, data value.Value) (result value.Value, err error) {
 	p := in.program
 	m := p.pool.Get().(*machine)
 	defer p.release(m)
 	defer builtin.Recover(&err)
 
-	m.Begin(ctx, deadline, &p.derived)
+	m.Begin(ctx, limits, &p.derived)
 	m.Check()
 	m.newEpoch()
 	m.regs[plan.Input], m.regs[plan.Data], m.kept = input, data, in.kept
