@@ -78,16 +78,37 @@ func (r *review) subjects(request *Request) ([]*subject, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unable to expand object: %w", err)
 	}
-	// An ExpansionTemplate for a kind that implies Pods anyway would show them twice.
-	alreadyImplied := len(subjects) > 1
+	shown := shownPods{}
+	if len(children) > 0 {
+		shown.add(subjects)
+	}
 	for i := range children {
 		childRequest := derivedRequest(children[i].Object, request.Operation, value.Value{})
 		child := r.newSubject(childRequest, match.Generated)
-		child.child, child.forWorkloads = &children[i], !alreadyImplied
+		child.child = &children[i]
 		child.label = fmt.Sprintf("%s from ExpansionTemplate %s", child.target.Kind, children[i].Template)
-		subjects = append(subjects, r.withImplied(child, childRequest)...)
+		subjects = append(subjects, shown.add(r.withImplied(child, childRequest))...)
 	}
 	return subjects, nil
+}
+
+// shownPods holds the fields of the applied object whose Pods workload constraints see.
+// An ExpansionTemplate for a kind that implies Pods anyway would show them twice.
+type shownPods map[string]bool
+
+// add hides from workload constraints the Pods that earlier calls have shown, and returns subjects.
+func (shown shownPods) add(subjects []*subject) []*subject {
+	var fields []string
+	for _, s := range subjects {
+		if s.forWorkloads && s.underivable == nil && s.target.Group == "" && s.target.Kind == "Pod" {
+			field := s.locate(nil).String()
+			s.forWorkloads, fields = !shown[field], append(fields, field)
+		}
+	}
+	for _, field := range fields {
+		shown[field] = true
+	}
+	return subjects
 }
 
 func (r *review) newSubject(request *Request, source match.Source) *subject {

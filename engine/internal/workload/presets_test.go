@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -62,7 +62,7 @@ func TestIndexFindsWhatTryingEachPresetFinds(t *testing.T) {
 func TestNarrowSelectorSelectsNothingMore(t *testing.T) {
 	presets, sets, pairs := newPresetIndex(randomPresets(rand.New(rand.NewPCG(5, 6)), 60)).presets, allLabelSets(), 0
 	var call rego.Call
-	call.Begin(t.Context(), time.Time{}, nil)
+	call.Begin(t.Context(), limit.Limits{}, nil)
 	for _, a := range presets {
 		for _, b := range presets {
 			if !narrows(&call, a.selector, b.selector) {
