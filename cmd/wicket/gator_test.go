@@ -123,6 +123,22 @@ func TestGatorExpandToFile(t *testing.T) {
 	gatorRun{name: "expand"}.compare(t, string(written)+"\n", "", status)
 }
 
+func TestGatorSuiteFieldsTakeAnyCase(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/gator")); err != nil {
+		t.Fatal(err)
+	}
+	suite := "apiVersion: test.gatekeeper.sh/v1alpha1\nkind: Suite\ntests:\n" +
+		"- {name: t, template: policies/owner.yaml, constraint: policies/owner-deny.yaml,\n" +
+		"   Cases: [{name: c, object: suites/unowned.yaml, assertions: [{Message: Other}]}]}\n"
+	if err := os.WriteFile(filepath.Join(dir, "suite.yaml"), []byte(suite), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if stdout, _, status := runGator(t, "", "verify", dir); status != 1 || !strings.Contains(stdout, `got 0 violations containing "Other"`) {
+		t.Errorf("exit status %d\n%s", status, stdout)
+	}
+}
+
 func TestGatorInvalidNeedsSchemaError(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/gator/policies")); err != nil {

@@ -110,8 +110,19 @@ func readSuite(path string) (*suite, error) {
 	if !isSuite(&document) {
 		return nil, nil
 	}
+	lowerKeys(&document)
 	s := &suite{path: path}
 	return s, document.Decode(s)
+}
+
+// lowerKeys lets fields be written in any case, as gator does. An assertion would otherwise lose its "Message" in silence.
+func lowerKeys(node *yaml.Node) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			child.Value = strings.ToLower(child.Value)
+		}
+		lowerKeys(child)
+	}
 }
 
 func isSuite(document *yaml.Node) bool {
