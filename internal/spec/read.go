@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	gherkin "github.com/cucumber/gherkin/go/v42"
@@ -72,6 +73,12 @@ func readFeature(file string) ([]byte, error) {
 	if len(scenarios) == 0 {
 		return nil, errors.New("no scenario")
 	}
+	err = checkDescription(document.Feature.Location, document.Feature.Description)
+	for _, child := range document.Feature.Children {
+		if child.Rule != nil {
+			err = errors.Join(err, checkDescription(child.Rule.Location, child.Rule.Description))
+		}
+	}
 	for _, scenario := range scenarios {
 		err = errors.Join(err, checkScenario(scenario))
 	}
@@ -79,6 +86,16 @@ func readFeature(file string) ([]byte, error) {
 		err = errors.Join(err, checkArguments(background.Steps))
 	}
 	return text, err
+}
+
+var lostSteps = regexp.MustCompile(`(?ms)^\s*When I .*^\s*Then `)
+
+// checkDescription finds a first scenario whose heading is mistyped, which makes all of it prose to Gherkin.
+func checkDescription(at *messages.Location, description string) error {
+	if lostSteps.MatchString(description) {
+		return fmt.Errorf(`line %d: the description holds steps, which would never run: check the "Scenario:" line above them`, at.Line)
+	}
+	return nil
 }
 
 func checkScenario(scenario *messages.Scenario) error {

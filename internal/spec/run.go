@@ -4,7 +4,9 @@ package spec
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 
 	"github.com/cucumber/godog"
@@ -25,6 +27,9 @@ type Options struct {
 // Run runs the feature files at and below the paths, and reports whether every scenario passed.
 // An undefined step fails its scenario. An error means that the features could not be run, or that there was no scenario.
 func Run(ctx context.Context, paths []string, opts Options) (bool, error) {
+	if err := checkTags(opts.Tags); err != nil {
+		return false, err
+	}
 	files, err := readFeatures(paths)
 	if err != nil {
 		return false, err
@@ -49,4 +54,14 @@ func Run(ctx context.Context, paths []string, opts Options) (bool, error) {
 		return false, errors.New("no scenario has the given tags")
 	}
 	return status == 0, ctx.Err()
+}
+
+// checkTags refuses an empty tag, on which godog panics.
+func checkTags(expression string) error {
+	for tag := range strings.SplitSeq(strings.ReplaceAll(expression, "&&", ","), ",") {
+		if expression != "" && strings.Trim(strings.TrimSpace(tag), "~@") == "" {
+			return fmt.Errorf("the tag expression %q has an empty tag", expression)
+		}
+	}
+	return nil
 }
