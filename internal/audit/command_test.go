@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -111,5 +112,32 @@ func TestAuditBadInput(t *testing.T) {
 		if got.status != 2 || !strings.Contains(got.stdout+got.stderr, test.want) {
 			t.Errorf("%s: want status 2 and %q, got %d\n%s", test.args, test.want, got.status, got.stderr)
 		}
+	}
+}
+
+func TestConstraintOnKindsThatCannotBeListed(t *testing.T) {
+	var policies strings.Builder
+	for name, kinds := range map[string]string{"exec": "PodExecOptions, Scale, TokenReview", "scale": "Scale, Deployment"} {
+		fmt.Fprintf(&policies, "---\napiVersion: constraints.gatekeeper.sh/v1beta1\nkind: NeedsLabel\nmetadata: {name: %s}\n"+
+			"spec: {enforcementAction: warn, match: {kinds: [{kinds: [%s]}]}, parameters: {label: app}}\n", name, kinds)
+	}
+	got := audit(t, cluster.Kubeconfig, "--policies", writeFile(t, "policies.yaml", policies.String()))
+	want := "[{{NeedsLabel  exec}} {{NoGuests  pods}}] [{NeedsLabel  deployment-app} {NeedsLabel  scale}]"
+	if err := difference(want, fmt.Sprint(got.Audit.NotAuditable, got.Audit.ReadyForDeny)); err != nil {
+		t.Errorf("not auditable, and ready for deny: %v\n%s", err, got.stderr)
+	}
+}
+
+func TestExemptOwnerDoesNotHideItsPods(t *testing.T) {
+	// The webhook reviews the ReplicaSet and the Pods by their own names, and does not exempt them.
+	got := audit(t, cluster.Kubeconfig, "--policies", writeFile(t, "exemption.yaml", `
+apiVersion: wicket.dev/v1alpha1
+kind: Exemption
+metadata: {name: cart}
+spec: {constraints: [{kind: WicketContainerLimits}], match: {namespaces: [shop], name: cart}, reason: r}
+`))
+	found := containing(got.lines(), "Deployment shop/cart: WicketContainerLimits/default")
+	if len(found) != 1 || !strings.Contains(found[0], "default warn") || !strings.Contains(found[0], "(in its Pods") {
+		t.Errorf("got %q\n%s", found, got.stderr)
 	}
 }

@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -60,6 +61,11 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 func TestLastingFaultsAreNamed(t *testing.T) {
 	for name, inject := range map[string]fault{
 		"429": tooManyRequests, "expired continue token": expiredToken, "response cut short": cutShort, "connection lost": serverGone,
+		"ever newer tokens that all expire": func(w http.ResponseWriter, _ *http.Request) bool {
+			expired := apierrors.NewResourceExpired("the continue parameter is too old")
+			expired.ErrStatus.Continue = rand.Text()
+			return refuse(w, expired)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := audit(t, proxy(t, func(w http.ResponseWriter, r *http.Request) bool {

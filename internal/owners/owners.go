@@ -83,11 +83,11 @@ func Fold(n int, get func(i int) Member, result func(i int) *engine.Result, yiel
 	f := folder{}
 	for _, i := range slices.Concat(ranks[:]...) {
 		m, folded := get(i), *result(i)
-		folded.Findings = f.fold(m, folded.Findings)
+		folded.Findings = f.fold(m, &folded)
 		yield(i, m.Object, &folded)
 	}
 	for _, e := range f.sorted() {
-		yield(-1, e.owner, &engine.Result{Findings: e.settle(nil, false)})
+		yield(-1, e.owner, &engine.Result{Findings: e.settle(&engine.Result{}, false)})
 	}
 }
 
@@ -115,11 +115,11 @@ func key(o Object) engine.Ref {
 	return ref
 }
 
-func (f folder) fold(m Member, findings []engine.Finding) []engine.Finding {
-	inherited := cmp.Or(f[key(m.Object)], &estate{})
+func (f folder) fold(m Member, result *engine.Result) []engine.Finding {
+	findings, inherited := result.Findings, cmp.Or(f[key(m.Object)], &estate{})
 	delete(f, key(m.Object))
 	if m.Controller == (Object{}) {
-		return append(slices.Clip(findings), inherited.settle(findings, true)...)
+		return append(slices.Clip(findings), inherited.settle(result, true)...)
 	}
 	for _, h := range inherited.heirs {
 		h.templated = covered(h.Finding, findings)
@@ -162,18 +162,24 @@ func covered(finding engine.Finding, own []engine.Finding) bool {
 	})
 }
 
+// unjudged reports whether an owner lacks a finding only because it was exempted or skipped, which its Pods were not.
+func unjudged(finding engine.Finding, own *engine.Result) bool {
+	return covered(finding, own.Exempted) ||
+		slices.ContainsFunc(own.Skipped, func(skip engine.Skip) bool { return skip.Constraint == finding.Constraint })
+}
+
 // settle returns the findings that the owner gains, given its own. An owner that was reviewed
 // speaks for its revisions. If it is clean and Pods of an old revision are not, it has been fixed
 // and is rolling out: that is a notice.
-func (e *estate) settle(own []engine.Finding, reviewed bool) []engine.Finding {
+func (e *estate) settle(own *engine.Result, reviewed bool) []engine.Finding {
 	var gained []engine.Finding
 	for _, h := range e.heirs {
 		fromPod := h.from == "Pod"
-		if covered(h.Finding, own) || reviewed && !fromPod || !reviewed && h.templated {
+		if covered(h.Finding, own.Findings) || reviewed && !fromPod || !reviewed && h.templated {
 			continue
 		}
 		where := "its " + h.from + "s"
-		if h.templated {
+		if h.templated && !unjudged(h.Finding, own) {
 			where, h.Action, h.Actions = "Pods of an earlier revision", engine.Notice, nil
 		}
 		if h.Field != "" {

@@ -36,13 +36,15 @@ type Gap struct {
 type Catalog struct {
 	// served has every version of every kind, the preferred one first.
 	served []Resource
+	// listable says of each kind's name whether any group can list it. A Scale or a TokenReview is only ever sent.
+	listable map[string]bool
 	// broken has the API versions that did not answer, such as an aggregated API whose Service is down.
 	broken map[schema.GroupVersion]error
 }
 
 // Discover asks the API server for its kinds. A broken API group is no error: see Catalog.Gaps.
 func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
-	catalog := &Catalog{}
+	catalog := &Catalog{listable: map[string]bool{}}
 	var groups []*metav1.APIGroup
 	var lists []*metav1.APIResourceList
 	err := c.retry(ctx, func() (err error) {
@@ -77,13 +79,22 @@ func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
 
 func (c *Catalog) add(version schema.GroupVersion, resources []metav1.APIResource) {
 	for _, r := range resources {
-		if slices.Contains(r.Verbs, "list") && !strings.Contains(r.Name, "/") {
+		listable := slices.Contains(r.Verbs, "list") && !strings.Contains(r.Name, "/")
+		if c.listable[r.Kind] = c.listable[r.Kind] || listable; listable {
 			c.served = append(c.served, Resource{
 				GroupVersionKind: version.WithKind(r.Kind), Plural: r.Name,
 				Namespaced: r.Namespaced, Watchable: slices.Contains(r.Verbs, "watch"),
 			})
 		}
 	}
+}
+
+// listsNone reports whether there are kinds, and the API server knows each of them and can list none.
+func (c *Catalog) listsNone(kinds []string) bool {
+	return len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind string) bool {
+		listable, known := c.listable[kind]
+		return listable || !known
+	})
 }
 
 // Find returns the resource that serves exactly this version of a kind.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -30,8 +29,10 @@ type Listener struct {
 }
 
 // Follow reviews objects as they change, from where the latest scan left off, until ctx ends.
-// It lists again the resources that failed in that scan, or whose watch has fallen too far behind.
+// It lists again the resources for which that scan left no version, or whose watch has fallen too far behind.
 func (s *Scanner) Follow(ctx context.Context, listener Listener) {
+	s.onRelabel = listener.NamespaceChanged
+	defer func() { s.onRelabel = nil }()
 	var followers sync.WaitGroup
 	for _, t := range s.targets {
 		if t.Resource.Watchable {
@@ -46,7 +47,7 @@ func (s *Scanner) follow(ctx context.Context, t *target, listener Listener) {
 	for backoff := fresh; ; {
 		if t.version != "" {
 			started := time.Now()
-			switch err := s.watch(ctx, t, listener); {
+			switch err := s.watch(ctx, t); {
 			case ctx.Err() != nil:
 			case statusCode(err) == http.StatusGone || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
 				t.version = ""
@@ -67,7 +68,7 @@ func (s *Scanner) follow(ctx context.Context, t *target, listener Listener) {
 }
 
 // watch applies events until the stream ends, and moves the target's version past each.
-func (s *Scanner) watch(ctx context.Context, t *target, listener Listener) error {
+func (s *Scanner) watch(ctx context.Context, t *target) error {
 	ctx, cancel := context.WithTimeout(ctx, watchLifetime+stallTimeout)
 	defer cancel()
 	body, err := withParams(s.client.get(t.Query), "watch", "true", "resourceVersion", t.version,
@@ -83,13 +84,13 @@ func (s *Scanner) watch(ctx context.Context, t *target, listener Listener) error
 		} else if err != nil {
 			return err
 		}
-		if err := s.apply(ctx, t, watch.EventType(event.Type), event.Object.Raw, listener); err != nil {
+		if err := s.apply(ctx, t, watch.EventType(event.Type), event.Object.Raw); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *Scanner) apply(ctx context.Context, t *target, change watch.EventType, item []byte, listener Listener) error {
+func (s *Scanner) apply(ctx context.Context, t *target, change watch.EventType, item []byte) error {
 	if change == watch.Error {
 		failure := &apierrors.StatusError{}
 		if err := json.Unmarshal(item, &failure.ErrStatus); err != nil {
@@ -110,9 +111,6 @@ func (s *Scanner) apply(ctx context.Context, t *target, change watch.EventType, 
 	}
 	switch change {
 	case watch.Added, watch.Modified:
-		if t.isNamespaces() && s.relabelled(&meta) {
-			defer listener.NamespaceChanged(strings.Clone(meta.Name))
-		}
 		s.take(ctx, t, obj)
 	case watch.Deleted:
 		s.Ledger.remove(obj.Ref())
@@ -121,13 +119,4 @@ func (s *Scanner) apply(ctx context.Context, t *target, change watch.EventType, 
 		t.version = strings.Clone(meta.ResourceVersion)
 	}
 	return ctx.Err()
-}
-
-func (s *Scanner) relabelled(namespace *metav1.ObjectMeta) bool {
-	known, ok := s.namespaces.cached(namespace.Name)
-	if known == nil {
-		return ok
-	}
-	old, err := known.Metadata()
-	return err != nil || !maps.Equal(old.Labels, namespace.Labels) || !maps.Equal(old.Annotations, namespace.Annotations)
 }

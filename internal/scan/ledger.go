@@ -84,6 +84,8 @@ func (l *Ledger) put(m owners.Member, result *engine.Result, failure error) {
 		if e.failure = strings.Clone(failure.Error()); old != nil {
 			e.marks = old.marks
 		}
+	} else if old != nil {
+		e.marks = append(e.marks, undecided(old.marks, result.Skipped)...)
 	}
 	e.pass = l.pass
 	l.kinds[kind][e.objectKey] = e

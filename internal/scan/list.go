@@ -58,36 +58,45 @@ func withParams(request *rest.Request, pairs ...string) *rest.Request {
 	return request
 }
 
-// list passes each object's JSON to visit as it arrives, and returns the list's resource version.
-// After a retry visit may see an object again. expect, if set, is told of more objects to come.
+// list passes each object's JSON to visit as it arrives. After a retry visit may see an object again.
+// expect, if set, is told of more objects to come.
+//
+// It returns the version from which a watch can take over. That is "" if the objects are from more
+// than one version, since a watch from the last would miss what happened to the earlier ones.
 func (c *Client) list(ctx context.Context, q Query, expect func(int), visit func(item []byte)) (string, error) {
 	token, read, expected := "", 0, 0
+	var mixed, renewed bool
 	for restarts := 0; ; {
 		var p page
 		err := c.retry(ctx, func() (err error) {
 			p, err = c.readPage(ctx, q, token, visit)
+			mixed = mixed || token == "" && errors.Is(err, errCutShort)
 			return err
 		})
 		if expired, ok := errors.AsType[*apierrors.StatusError](err); ok && expired.ErrStatus.Code == http.StatusGone && restarts < maxRestarts {
 			// The server may offer to go on from the same key in newer data. If not, start again.
-			next := expired.ErrStatus.Continue
-			if next == "" || next == token {
-				restarts, next = restarts+1, ""
+			if token = expired.ErrStatus.Continue; token == "" || renewed {
+				restarts, token = restarts+1, ""
 			}
-			token = next
+			mixed, renewed = true, token != ""
 			continue
 		}
 		if err != nil {
 			return "", err
 		}
+		read, renewed = read+p.items, false
 		// With a selector the server does not say how many remain.
-		read += p.items
 		if total := read + int(ptr.Deref(p.RemainingItemCount, 0)); expect != nil && total > expected {
 			expect(total - expected)
 			expected = total
 		}
-		if token = p.Continue; token == "" {
-			return p.ResourceVersion, nil
+		switch token = p.Continue; {
+		case token != "":
+		case mixed:
+			return "", nil
+		default:
+			// Some aggregated APIs give no version. They cannot be watched either.
+			return cmp.Or(p.ResourceVersion, "0"), nil
 		}
 	}
 }

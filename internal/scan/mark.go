@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 	"unique"
 
@@ -38,6 +39,20 @@ func marksOf(result *engine.Result, name string) []unique.Handle[mark] {
 		marks = append(marks, unique.Make(mark{constraint: keyOf(skip.Constraint), message: skip.Reason, skip: true}))
 	}
 	return marks
+}
+
+// undecided returns the earlier findings that stand because their constraint now lacks the Namespace.
+func undecided(earlier []unique.Handle[mark], skips []engine.Skip) (standing []unique.Handle[mark]) {
+	if len(skips) == 0 {
+		return nil
+	}
+	for _, handle := range earlier {
+		m := handle.Value()
+		if !m.skip && slices.ContainsFunc(skips, func(s engine.Skip) bool { return s.Reason == noNamespace && keyOf(s.Constraint) == m.constraint }) {
+			standing = append(standing, handle)
+		}
+	}
+	return standing
 }
 
 func markOf(f *engine.Finding, name string) mark {

@@ -18,6 +18,19 @@ func namespaceResource() Resource {
 	return Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Plural: "namespaces", Watchable: true}
 }
 
+// noNamespace is the reason of the skip that stands for a fault while the object's Namespace cannot be read.
+const noNamespace = "the object's Namespace could not be read"
+
+// skipFaults keeps each object from violating every constraint that has a namespaceSelector.
+func skipFaults(result *engine.Result) {
+	result.Findings = slices.DeleteFunc(result.Findings, func(f engine.Finding) bool {
+		if f.Fault == engine.FaultError {
+			result.Skipped = append(result.Skipped, engine.Skip{Constraint: f.Constraint, Reason: noNamespace})
+		}
+		return f.Fault == engine.FaultError
+	})
+}
+
 // namespaces gives each review its Namespace: from the list, or else by asking for it.
 type namespaces struct {
 	client  *Client
@@ -41,37 +54,50 @@ func (n *namespaces) reset() {
 	n.known, n.failures = map[string]*engine.Object{}, map[string]error{}
 }
 
-func (n *namespaces) put(namespace *engine.Object) { n.set(namespace.Ref().Name, namespace, nil) }
-
-func (n *namespaces) set(name string, namespace *engine.Object, err error) {
+// put reports whether reviews may have been given other labels or annotations for this Namespace.
+func (n *namespaces) put(namespace *engine.Object) (relabelled bool) {
+	name := strings.Clone(namespace.Ref().Name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	name = strings.Clone(name)
+	old, known := n.known[name]
 	n.known[name] = namespace
-	if n.failures[name] = err; err == nil {
-		delete(n.failures, name)
-	}
+	delete(n.failures, name)
+	return known && (old == nil || !sameLabels(old, namespace))
 }
 
-func (n *namespaces) cached(name string) (*engine.Object, bool) {
+func sameLabels(a, b *engine.Object) bool {
+	x, xErr := a.Metadata()
+	y, yErr := b.Metadata()
+	return xErr == nil && yErr == nil && maps.Equal(x.Labels, y.Labels) && maps.Equal(x.Annotations, y.Annotations)
+}
+
+// get returns nil for no name and for a Namespace that is gone.
+func (n *namespaces) get(ctx context.Context, name string) (*engine.Object, error) {
+	n.mu.RLock()
+	_, known := n.known[name]
+	n.mu.RUnlock()
+	if !known && name != "" {
+		_, _, _ = n.lookups.Do(name, func() (any, error) {
+			n.lookUp(ctx, strings.Clone(name))
+			return nil, nil
+		})
+	}
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	namespace, ok := n.known[name]
-	return namespace, ok
+	return n.known[name], n.failures[name]
 }
 
-func (n *namespaces) get(ctx context.Context, name string) *engine.Object {
-	if namespace, ok := n.cached(name); ok || name == "" {
-		return namespace
+func (n *namespaces) lookUp(ctx context.Context, name string) {
+	namespace, err := n.fetch(ctx, name)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	// What the watch has brought meanwhile may be newer, and will not come again.
+	if _, known := n.known[name]; known || ctx.Err() != nil {
+		return
 	}
-	_, _, _ = n.lookups.Do(name, func() (any, error) {
-		if namespace, err := n.fetch(ctx, name); ctx.Err() == nil {
-			n.set(name, namespace, err)
-		}
-		return nil, nil
-	})
-	namespace, _ := n.cached(name)
-	return namespace
+	if n.known[name] = namespace; err != nil {
+		n.failures[name] = err
+	}
 }
 
 func (n *namespaces) fetch(ctx context.Context, name string) (*engine.Object, error) {

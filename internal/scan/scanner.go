@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,11 +46,15 @@ type Scanner struct {
 	engine     *engine.Engine
 	opts       Options
 	namespaces *namespaces
+	// onRelabel is set while Follow runs.
+	onRelabel func(namespace string)
 
 	mu      sync.Mutex
 	targets []*target
 	// policies are those that the latest scan began with. A constraint added since has no results yet.
 	policies *engine.Policies
+	// unlistable has the constraints among them that match only kinds which cannot be listed.
+	unlistable map[constraintKey]bool
 	// unavailable has the broken APIs of the latest scan, and failures the resources whose latest list failed.
 	unavailable []Gap
 	failures    map[string]error
@@ -99,13 +102,17 @@ func (s *Scanner) retarget(catalog *Catalog) []*target {
 	policies := s.engine.Policies()
 	patterns := s.patterns(policies)
 	targets := s.plan(catalog.Select(patterns))
+	unlistable := map[constraintKey]bool{}
+	for _, c := range policies.Constraints() {
+		unlistable[keyOf(c)] = catalog.listsNone(namedKinds(c))
+	}
 	s.Ledger.dropKinds(func(kind schema.GroupKind) bool {
 		return !catalog.isBroken(kind.Group) &&
 			!slices.ContainsFunc(targets, func(t *target) bool { return t.reviewed && t.Resource.GroupKind() == kind })
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.policies, s.targets, s.unavailable = policies, targets, catalog.Gaps(patterns)
+	s.policies, s.unlistable, s.targets, s.unavailable = policies, unlistable, targets, catalog.Gaps(patterns)
 	maps.DeleteFunc(s.failures, func(name string, _ error) bool {
 		return !slices.ContainsFunc(targets, func(t *target) bool { return t.Resource.String() == name })
 	})
@@ -176,7 +183,7 @@ func (t *target) isNamespaces() bool {
 	return t.Resource.GroupKind() == namespaceResource().GroupKind()
 }
 
-// list reviews the objects of a query on all cores. It returns the list's version, or "" if it failed.
+// list reviews the objects of a query on all cores. It returns where a watch can take over, or "".
 func (s *Scanner) list(ctx context.Context, t *target, q Query) string {
 	pass := s.Ledger.begin()
 	items := make(chan []byte, runtime.GOMAXPROCS(0))
@@ -214,23 +221,26 @@ func (s *Scanner) list(ctx context.Context, t *target, q Query) string {
 		namespace = ""
 	}
 	s.Ledger.sweep(q.Resource.GroupKind(), namespace, pass)
-	// Some aggregated APIs give no version. They cannot be watched either.
-	return cmp.Or(version, "0")
+	return version
 }
 
 // take reviews an object, enters it in the ledger, and keeps nothing else of it unless it is a Namespace.
 func (s *Scanner) take(ctx context.Context, t *target, obj *engine.Object) {
-	if t.isNamespaces() {
-		s.namespaces.put(obj)
+	if t.isNamespaces() && s.namespaces.put(obj) && s.onRelabel != nil {
+		s.onRelabel(strings.Clone(obj.Ref().Name))
 	}
 	if !t.reviewed {
 		return
 	}
 	member := owners.MemberOf(obj)
+	namespace, unread := s.namespaces.get(ctx, member.Object.Namespace)
 	result, err := s.engine.Review(ctx, engine.ObjectRequest(obj), engine.ReviewOptions{
-		Point: engine.Audit, Namespace: s.namespaces.get(ctx, member.Object.Namespace),
+		Point: engine.Audit, Namespace: namespace,
 		Only: func(c *engine.Constraint) bool { return s.lacks(c) == "" },
 	})
+	if err == nil && unread != nil {
+		skipFaults(result)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return
@@ -269,12 +279,12 @@ func (s *Scanner) setFailure(t *target, err error) {
 	}
 }
 
-func (s *Scanner) latest() (*engine.Policies, []Gap) {
+func (s *Scanner) latest() (policies *engine.Policies, unlistable map[constraintKey]bool, gaps []Gap) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	gaps := slices.Concat(s.unavailable, s.namespaces.gaps())
+	gaps = slices.Concat(s.unavailable, s.namespaces.gaps())
 	for name, err := range s.failures {
 		gaps = append(gaps, Gap{What: name, Reason: err.Error()})
 	}
-	return s.policies, MergeGaps(gaps)
+	return s.policies, s.unlistable, MergeGaps(gaps)
 }

@@ -29,12 +29,13 @@ func (s *Scanner) View() *View {
 		entries: s.Ledger.sorted(), constraints: map[constraintKey]*engine.Constraint{},
 		partial: s.opts.Namespace != "" || s.opts.LabelSelector != "" || s.opts.FieldSelector != "" || s.opts.SyncedKindsOnly,
 	}
-	v.Policies, v.Gaps = s.latest()
+	var unlistable map[constraintKey]bool
+	v.Policies, unlistable, v.Gaps = s.latest()
 	for _, c := range v.Policies.Constraints() {
 		if len(c.Actions(engine.Audit)) > 0 {
 			v.constraints[keyOf(c)] = c
 		}
-		if reason := s.whyNotAuditable(c); reason != "" {
+		if reason := s.whyNotAuditable(c, unlistable[keyOf(c)]); reason != "" {
 			v.NotAuditable = append(v.NotAuditable, engine.Skip{Constraint: c, Reason: reason})
 		}
 	}
@@ -46,10 +47,12 @@ func (s *Scanner) View() *View {
 	return v
 }
 
-func (s *Scanner) whyNotAuditable(c *engine.Constraint) string {
+func (s *Scanner) whyNotAuditable(c *engine.Constraint, unlistable bool) string {
 	switch kind := s.lacks(c); {
 	case len(c.Actions(engine.Audit)) == 0:
 		return "its scopedEnforcementActions leave out audit.gatekeeper.sh"
+	case unlistable:
+		return "it matches only kinds that exist in requests, and cannot be listed"
 	case kind != "":
 		return "it needs the cluster's " + kind + " objects, which could not be read"
 	// A built-in reads the old object only to tell what is new.
@@ -57,6 +60,29 @@ func (s *Scanner) whyNotAuditable(c *engine.Constraint) string {
 		return "it reads the requesting user or the old object, which an audit does not have"
 	}
 	return ""
+}
+
+// namedKinds returns the kinds in a constraint's match, without their groups, or nil if it leaves them open.
+func namedKinds(c *engine.Constraint) (kinds []string) {
+	var constraint struct {
+		Spec struct {
+			Match struct {
+				Kinds []struct {
+					Kinds []string `json:"kinds"`
+				} `json:"kinds"`
+			} `json:"match"`
+		} `json:"spec"`
+	}
+	if c.Object.Decode(&constraint) != nil {
+		return nil
+	}
+	for _, entry := range constraint.Spec.Match.Kinds {
+		if len(entry.Kinds) == 0 {
+			return nil
+		}
+		kinds = append(kinds, entry.Kinds...)
+	}
+	return kinds
 }
 
 // Objects returns the number of objects reviewed.
