@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -49,7 +50,7 @@ func (p *preparation) loadPolicies(ctx context.Context, bundle *policyfiles.Bund
 	for _, resource := range p.catalog.Select(policyKinds()) {
 		queries = append(queries, scan.Query{Resource: resource})
 	}
-	installed, _ := p.listAll(ctx, queries)
+	installed, _ := p.listAll(ctx, queries, nil)
 	installed = p.oneConfig(installed)
 	var refused []error
 	for _, failure := range p.engine.LoadEach(ctx, slices.Concat(bundle.Builtins, installed, bundle.Policies.Objects())...) {
@@ -96,7 +97,7 @@ func (p *preparation) loadContext(ctx context.Context) (missing []schema.GroupVe
 			p.gaps, missing = append(p.gaps, gaps...), append(missing, kind)
 		}
 	}
-	objects, failed := p.listAll(ctx, queries)
+	objects, failed := p.listAll(ctx, queries, policies.Synced())
 	p.engine.UpdateInventory(slices.DeleteFunc(objects, func(obj *engine.Object) bool {
 		ref := obj.Ref()
 		if ref.APIVersion == "v1" && ref.Kind == "Namespace" {
@@ -119,14 +120,20 @@ func contextQueries(resource scan.Resource, names []string) []scan.Query {
 }
 
 // slim drops the bulk that policies have no use for, since context stays in memory. It is most of a Node.
-func slim(obj *engine.Object) *engine.Object {
+// As in the cluster, a Secret keeps its data only if the Config or a SyncSet lists that kind.
+func slim(obj *engine.Object, synced bool) *engine.Object {
 	var content map[string]any
 	if data, err := obj.MarshalJSON(); err != nil || json.Unmarshal(data, &content) != nil {
 		return obj
 	}
 	unstructured.RemoveNestedField(content, "metadata", "managedFields")
-	if ref := obj.Ref(); ref.APIVersion == "v1" && ref.Kind == "Node" {
+	unstructured.RemoveNestedField(content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	switch ref := obj.Ref(); {
+	case ref.APIVersion != "v1":
+	case ref.Kind == "Node":
 		unstructured.RemoveNestedField(content, "status", "images")
+	case ref.Kind == "Secret" && !synced:
+		delete(content, "data")
 	}
 	data, err := json.Marshal(content)
 	if err != nil {
@@ -137,14 +144,16 @@ func slim(obj *engine.Object) *engine.Object {
 }
 
 // listAll returns the objects of the queries that could be listed in full, and the kinds of the others.
-func (p *preparation) listAll(ctx context.Context, queries []scan.Query) (all []*engine.Object, failed []schema.GroupVersionKind) {
+func (p *preparation) listAll(ctx context.Context, queries []scan.Query, synced []schema.GroupVersionKind) (all []*engine.Object, failed []schema.GroupVersionKind) {
 	var group errgroup.Group
 	group.SetLimit(parallelLists)
 	for _, query := range queries {
 		resource := query.Resource
 		group.Go(func() error {
 			var objects []*engine.Object
-			err := p.client.Each(ctx, query, func(obj *engine.Object) { objects = append(objects, slim(obj)) })
+			err := p.client.Each(ctx, query, func(obj *engine.Object) {
+				objects = append(objects, slim(obj, slices.Contains(synced, resource.GroupVersionKind)))
+			})
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			if err != nil {

@@ -27,3 +27,18 @@ spec:
       package noguests
 
       violation[{"msg": "no guests"}] { input.review.userInfo.username == "guest" }
+---
+apiVersion: templates.gatekeeper.sh/v1
+kind: ConstraintTemplate
+metadata: {name: chatty}
+spec:
+  crd: {spec: {names: {kind: Chatty}}}
+  targets:
+  - target: admission.k8s.gatekeeper.sh
+    rego: |
+      package chatty
+
+      violation[{"msg": sprintf("%04d %s", [n, says.text]), "details": {"wicket": {"field": ["data", says.field]}}}] {
+        says := input.review.object.data
+        n := numbers.range(1, to_number(says.times))[_]
+      }

@@ -110,7 +110,8 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 	view, stamp, periodic, ready := p.scanner.View(), timestamp(p.scanned), p.periodic, !p.scanned.IsZero()
 	p.periodic = false
 	p.mu.Unlock()
-	if !ready {
+	// The end of a term may have cut a scan short, and the next leader announces for itself.
+	if !ready || ctx.Err() != nil {
 		return publishPause, nil
 	}
 	tallies := newTallies(view, p.Options.ViolationsLimit)
@@ -158,7 +159,7 @@ func (p *publisher) survey(section scan.Section, tallies tallies) []uint64 {
 func (p *publisher) hash(object owners.Object, f *engine.Finding) uint64 {
 	return maphash.Comparable(p.seed, [...]string{
 		object.APIVersion, object.Kind, object.Name, object.UID,
-		f.Constraint.Kind, f.Constraint.Name, string(f.Action), string(f.Fault), f.Field, reportText(f.Message), reportText(f.Fix),
+		f.Constraint.Kind, f.Constraint.Name, string(f.Action), string(f.Fault), reportText(f.Field), reportText(f.Message), reportText(f.Fix),
 	})
 }
 

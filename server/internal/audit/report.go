@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	openreports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +43,16 @@ type report struct {
 // reportLimits cap the results of one report.
 type reportLimits struct{ results, bytes int }
 
+// budget is the bytes that are left for a list in JSON.
+type budget int
+
+// take counts an item, and reports whether it fits.
+func (b *budget) take(item any) bool {
+	encoded, _ := json.Marshal(item) // Results and violations hold only strings and numbers.
+	*b -= budget(len(encoded) + len(","))
+	return *b > 0
+}
+
 func newReport(namespace string) *report {
 	return &report{ObjectMeta: metav1.ObjectMeta{
 		Name: reportName, Namespace: namespace, Labels: map[string]string{managedBy: reportName}, Annotations: map[string]string{},
@@ -49,7 +61,7 @@ func newReport(namespace string) *report {
 
 // fill counts all of a namespace's violations, and lists as many as fit, the denials first.
 func (r *report) fill(section scan.Section, limits reportLimits) {
-	total, size, full := 0, 0, false
+	total, room, full := 0, budget(limits.bytes), false
 	for _, denials := range []bool{true, false} {
 		eachViolation(section, func(object owners.Object, f *engine.Finding) {
 			if (f.Action == engine.Deny) != denials {
@@ -61,12 +73,9 @@ func (r *report) fill(section scan.Section, limits reportLimits) {
 				return
 			}
 			result := resultOf(object, f, outcome)
-			encoded, _ := json.Marshal(result) // It holds only strings and numbers.
-			if size += len(encoded) + 1; size > limits.bytes {
-				full = true
-				return
+			if full = !room.take(result); !full {
+				r.Results = append(r.Results, result)
 			}
-			r.Results = append(r.Results, result)
 		})
 	}
 	if full {
@@ -90,7 +99,7 @@ func (r *report) count(f *engine.Finding) openreports.Result {
 // resultOf gives no timestamp, which would make every scan a change.
 func resultOf(object owners.Object, f *engine.Finding, outcome openreports.Result) openreports.ReportResult {
 	properties := map[string]string{"action": string(f.Action)}
-	for name, value := range map[string]string{"field": f.Field, "fix": reportText(f.Fix), "fault": string(f.Fault)} {
+	for name, value := range map[string]string{"field": reportText(f.Field), "fix": reportText(f.Fix), "fault": string(f.Fault)} {
 		if value != "" {
 			properties[name] = value
 		}
@@ -152,5 +161,19 @@ func (r *report) seal() (data []byte, digest string, err error) {
 	digest = hex.EncodeToString(sum[:16])
 	r.Annotations[digestAnnotation] = digest
 	data, err = json.Marshal(r)
-	return data, digest, err
+	return escapeForYAML(data), digest, err
+}
+
+// escapeForYAML escapes the characters that JSON allows in a string, and that YAML refuses or takes
+// for a line break. The API server reads an apply patch as YAML, so one of them would fail a whole report.
+func escapeForYAML(data []byte) []byte {
+	escaped := make([]byte, 0, len(data))
+	for _, r := range string(data) {
+		if unicode.IsControl(r) || r == 0xfeff || r == 0xfffe || r == 0xffff {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	return escaped
 }

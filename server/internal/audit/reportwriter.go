@@ -26,6 +26,11 @@ const (
 	maxTotalBytes  = 64 << 20
 )
 
+// bytesForEach rounds the number of reports up to a power of two, which keeps one more from resizing them all.
+func bytesForEach(reports int) int {
+	return min(maxReportBytes, maxTotalBytes>>bits.Len(uint(reports)))
+}
+
 // reportAPI is the pair of kinds that reports are written as.
 type reportAPI struct {
 	namespaced, cluster scan.Resource
@@ -159,8 +164,7 @@ func (w *reportWriter) write(ctx context.Context, view *scan.View, violations ma
 			wanted[section.Namespace] = section
 		}
 	}
-	// Rounding the number of reports up to a power of two keeps one more from resizing them all.
-	limits := reportLimits{results: w.Options.ReportResultsLimit, bytes: min(maxReportBytes, maxTotalBytes>>bits.Len(uint(len(wanted))))}
+	limits := reportLimits{results: w.Options.ReportResultsLimit, bytes: bytesForEach(len(wanted))}
 	namespaces := slices.AppendSeq(slices.Collect(maps.Keys(wanted)), maps.Keys(w.stored))
 	slices.Sort(namespaces)
 

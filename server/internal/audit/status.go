@@ -20,8 +20,12 @@ import (
 	"github.com/wicket-policy/wicket/internal/scan"
 )
 
-// maxNamed bounds a list of names in a status or an annotation.
-const maxNamed = 20
+const (
+	// maxNamed bounds a list of names in a status or an annotation.
+	maxNamed = 20
+	// maxStatusBytes leaves the rest of a constraint a third of the 1.5 MiB that etcd takes for an object.
+	maxStatusBytes = 1 << 20
+)
 
 // status is the audit's part of a constraint's status. It goes as a merge patch, in which null removes a field.
 type status struct {
@@ -70,7 +74,14 @@ func (w *statusWriter) write(ctx context.Context, view *scan.View, tallies talli
 }
 
 func statusOf(t *tally, view *scan.View) status {
-	s := status{TotalViolations: t.total, Violations: slices.Clone(t.sample), NotScanned: gapNames(view.Gaps)}
+	s := status{TotalViolations: t.total, NotScanned: gapNames(view.Gaps)}
+	room := budget(maxStatusBytes)
+	for _, v := range t.sample {
+		if !room.take(v) {
+			break
+		}
+		s.Violations = append(s.Violations, v)
+	}
 	// Gatekeeper lists them in descending order.
 	slices.Reverse(s.Violations)
 	for _, skip := range view.NotAuditable {
