@@ -66,7 +66,8 @@ func New(config Config) (*Reviewer, error) {
 // Review admits a request that claims part of a budget only once that part is reserved.
 func (r *Reviewer) Review(ctx context.Context, req *engine.Request, opts engine.ReviewOptions) (*engine.Result, error) {
 	result, err := r.Engine.Review(ctx, req, opts)
-	if err != nil || len(result.Claims) == 0 || req.DryRun || result.Denied() {
+	// A deletion has no object, and takes nothing whatever a template claims.
+	if err != nil || len(result.Claims) == 0 || req.DryRun || req.Object == nil || result.Denied() {
 		return result, err
 	}
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < leastTime {
@@ -95,8 +96,9 @@ func again(opts engine.ReviewOptions, first *engine.Result) engine.ReviewOptions
 func (r *Reviewer) reserve(ctx context.Context, req *engine.Request, opts engine.ReviewOptions, first *engine.Result) (*engine.Result, error) {
 	own := reservation{ID: rand.Text(), Object: req.Object.Ref().String(), Claims: sorted(first.Claims)}
 	if req.OldObject != nil {
-		if had, err := r.claimsOf(ctx, req.OldObject, opts); err != nil || reflect.DeepEqual(had, own.Claims) {
-			return first, err
+		// An old object on which a constraint fails may be what this request mends.
+		if had, err := r.claimsOf(ctx, req.OldObject, opts); err == nil && reflect.DeepEqual(had, own.Claims) {
+			return first, nil
 		}
 	}
 	var second *engine.Result

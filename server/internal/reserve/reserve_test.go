@@ -1,9 +1,9 @@
 package reserve_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,17 +11,12 @@ import (
 	"testing"
 	"time"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
 
-	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/testcluster"
-	"github.com/wicket-policy/wicket/policies"
-	"github.com/wicket-policy/wicket/server/internal/reserve"
 )
 
 const (
@@ -78,6 +73,7 @@ func check(t *testing.T, err error) {
 // site is a cluster with the chart installed and two replicas behind its Service.
 type site struct {
 	*testcluster.Cluster
+	release  *testcluster.Release
 	replicas []*testcluster.Wicket
 }
 
@@ -90,7 +86,7 @@ func (s site) apply(t *testing.T, manifest string) {
 }
 
 func newSite(t *testing.T) site {
-	binary, s := testcluster.Binary(t), site{Cluster: testcluster.New(t, testcluster.Options{})}
+	s := site{Cluster: testcluster.New(t, testcluster.Options{})}
 	s.apply(t, projectCRD)
 	var projects strings.Builder
 	for round := range rounds {
@@ -98,15 +94,12 @@ func newSite(t *testing.T) site {
 	}
 	s.apply(t, projects.String())
 	// No reservation expires while the test runs, so what comes back was released.
-	release, err := s.InstallChart(t.Context(), "--set=extraArgs={--reservation-ttl=1h}",
+	var err error
+	s.release, err = s.InstallChart(t.Context(), "--set=extraArgs={--reservation-ttl=1h}",
 		"--set=audit.enabled=false", "--set=webhook.timeoutSeconds=30", "--set=webhook.failurePolicy=Fail")
 	check(t, err)
 	s.apply(t, ceiling+"---"+rancher)
-	for _, name := range []string{"wicket-a", "wicket-b"} {
-		replica, err := release.StartReplica(t.Context(), binary, name)
-		check(t, err)
-		s.replicas = append(s.replicas, replica)
-	}
+	s.replicas = s.start(t, "wicket-a", "wicket-b")
 	s.newTeam(t, "probe")
 	testcluster.Eventually(t, func() error {
 		if err := s.createQuota(t, "probe", "large", room+1, metav1.DryRunAll); !overrun(err) {
@@ -115,6 +108,16 @@ func newSite(t *testing.T) site {
 		return nil
 	})
 	return s
+}
+
+func (s site) start(t *testing.T, names ...string) (replicas []*testcluster.Wicket) {
+	binary := testcluster.Binary(t)
+	for _, name := range names {
+		replica, err := s.release.StartReplica(t.Context(), binary, name)
+		check(t, err)
+		replicas = append(replicas, replica)
+	}
+	return replicas
 }
 
 func (s site) createNamespace(t *testing.T, meta metav1.ObjectMeta) error {
@@ -144,16 +147,20 @@ func (s site) createQuota(t *testing.T, namespace, name string, pods int64, dryR
 
 func overrun(err error) bool { return err != nil && strings.Contains(err.Error(), "above") }
 
-// race runs creations side by side, and requires that exactly those for which there is room succeed.
-func race(t *testing.T, round int, create func(i int) error) {
-	t.Helper()
-	errs := make([]error, parallel)
+func inParallel(n int, create func(i int) error) []error {
+	errs := make([]error, n)
 	var group sync.WaitGroup
 	for i := range errs {
 		group.Go(func() { errs[i] = create(i) })
 	}
 	group.Wait()
-	admitted := slices.DeleteFunc(errs, overrun)
+	return errs
+}
+
+// race runs creations side by side, and requires that exactly those for which there is room succeed.
+func race(t *testing.T, round int, create func(i int) error) {
+	t.Helper()
+	admitted := slices.DeleteFunc(inParallel(parallel, create), overrun)
 	check(t, errors.Join(admitted...))
 	if len(admitted) != room {
 		t.Errorf("round %d admitted %d of %d, want %d", round, len(admitted), parallel, room)
@@ -204,58 +211,66 @@ func TestReservations(t *testing.T) {
 		testcluster.Eventually(t, func() error { return s.createQuota(t, "release", "third", 2) })
 	})
 	t.Run("a request that fails later holds its share until it expires", func(t *testing.T) { failLater(t, s.Config) })
+	t.Run("what cannot be made of the old object does not deny", func(t *testing.T) {
+		review := newReviewer(t, s.Config, "default", time.Hour, needsOwner)
+		mended := admission("mended", "first", quota("mended", "first", room))
+		mended.Object.Object.(*corev1.ResourceQuota).Labels = map[string]string{"owner": "me"}
+		check(t, review(mended))
+	})
+	t.Run("the share of a request that the API server refuses comes back", s.testRefusedLater)
 }
 
-// failLater admits quotas that are never stored.
-func failLater(t *testing.T, cluster *rest.Config) {
-	for _, namespace := range []string{"default", "absent"} {
-		long := newReviewer(t, cluster, namespace, time.Hour)
-		check(t, long(admission("held", "first", nil)))
-		if err := long(admission("held", "second", nil)); err == nil || !strings.Contains(err.Error(), "requests in flight hold 5") {
-			t.Errorf("with the ledger in %s, a request beside a reservation gave: %v", namespace, err)
+// testRefusedLater replaces the replicas with two whose reservations expire.
+func (s site) testRefusedLater(t *testing.T) {
+	const ttl = 3 * time.Second
+	check(t, s.release.Upgrade(t.Context(), fmt.Sprintf("--set=extraArgs={--reservation-ttl=%s}", ttl)))
+	s.start(t, "wicket-c", "wicket-d")
+	for _, replica := range s.replicas {
+		check(t, s.release.StopReplica(replica))
+	}
+	s.newTeam(t, "refused")
+	check(t, s.createQuota(t, "refused", "taken", 0))
+
+	// The API server finds that a name is taken only after admission.
+	start := time.Now()
+	if err := s.createQuota(t, "refused", "taken", room); !apierrors.IsAlreadyExists(err) {
+		t.Fatalf("got %v, want a request that Wicket admits and that then fails", err)
+	}
+	latest := time.Now().Add(ttl)
+	if expires := s.expiry(t, "refused/taken"); expires.Before(start.Add(ttl)) || expires.After(latest) {
+		t.Fatalf("the reservation ends %s after the request began, want %s", expires.Sub(start), ttl)
+	}
+	testcluster.Eventually(t, func() error {
+		// Requests side by side need a connection each, and so reach both replicas.
+		errs := inParallel(4, func(int) error { return s.createQuota(t, "refused", "next", room) })
+		if slices.Contains(errs, nil) {
+			return nil
 		}
-		short := newReviewer(t, cluster, namespace, time.Second)
-		check(t, short(admission("expiring", "first", nil)))
-		testcluster.Eventually(t, func() error { return short(admission("expiring", "second", nil)) })
-	}
-}
-
-func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
-	ports, err := testcluster.FreePorts(1)
-	check(t, err)
-	review := newReviewer(t, &rest.Config{Host: fmt.Sprint("http://127.0.0.1:", ports[0])}, "default", time.Hour)
-	check(t, review(admission("shop", "same", quota("shop", "same", room))))
-	if err := review(admission("shop", "grown", quota("shop", "grown", 1))); err == nil || !strings.Contains(err.Error(), "reserve") {
-		t.Errorf("a larger claim without an API server gave: %v", err)
-	}
-}
-
-// admission is the request for a quota that takes all the room, and replaces old if there is one.
-func admission(namespace, name string, old *corev1.ResourceQuota) admissionv1.AdmissionRequest {
-	req := admissionv1.AdmissionRequest{Operation: admissionv1.Create, Object: runtime.RawExtension{Object: quota(namespace, name, room)}}
-	if old != nil {
-		req.Operation, req.OldObject.Object = admissionv1.Update, old
-	}
-	return req
-}
-
-// newReviewer returns a function that reviews under a ceiling for each namespace. A denial is its error.
-func newReviewer(t *testing.T, cluster *rest.Config, namespace string, ttl time.Duration) func(admissionv1.AdmissionRequest) error {
-	templates, err := policies.Templates()
-	check(t, err)
-	constraints, err := engine.ParseYAML([]byte(strings.Replace(ceiling, "groupLabel: team, budget", "max", 1)))
-	check(t, err)
-	e := engine.New(engine.Options{})
-	check(t, e.Load(t.Context(), slices.Concat(templates, constraints)...))
-	reviewer, err := reserve.New(reserve.Config{Engine: e, Cluster: cluster, Namespace: namespace, TTL: ttl, Log: slog.New(slog.DiscardHandler)})
-	check(t, err)
-	return func(admission admissionv1.AdmissionRequest) error {
-		req, err := engine.NewRequest(admission)
-		check(t, err)
-		result, err := reviewer.Review(t.Context(), req, engine.ReviewOptions{})
-		if err == nil && result.Denied() {
-			err = errors.New(result.Findings[0].Text())
+		for _, err := range errs {
+			if !strings.Contains(err.Error(), "requests in flight hold 5") {
+				t.Fatalf("beside the reservation: %v", err)
+			}
 		}
-		return err
+		return errs[0]
+	})
+	if held := time.Since(start); held < ttl {
+		t.Errorf("the share came back after %s, before %s had passed", held, ttl)
 	}
+}
+
+// expiry is when the last reservation for an object ends, or zero if there is none.
+func (s site) expiry(t *testing.T, object string) (last time.Time) {
+	ledger, err := s.Client.CoreV1().ConfigMaps(testcluster.ReleaseNamespace).Get(t.Context(), "wicket-reservations", metav1.GetOptions{})
+	check(t, err)
+	var reservations []struct {
+		Object  string    `json:"object"`
+		Expires time.Time `json:"expires"`
+	}
+	check(t, json.Unmarshal([]byte(ledger.Data["reservations.json"]), &reservations))
+	for _, r := range reservations {
+		if strings.HasSuffix(r.Object, object) && r.Expires.After(last) {
+			last = r.Expires
+		}
+	}
+	return last
 }

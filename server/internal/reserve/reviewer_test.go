@@ -1,0 +1,112 @@
+package reserve_test
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/testcluster"
+	"github.com/wicket-policy/wicket/policies"
+	"github.com/wicket-policy/wicket/server/internal/reserve"
+)
+
+// needsOwner has a fault on an object without labels.
+const needsOwner = `---
+apiVersion: templates.gatekeeper.sh/v1
+kind: ConstraintTemplate
+metadata: {name: needsowner}
+spec:
+  crd: {spec: {names: {kind: NeedsOwner}}}
+  targets:
+    - target: admission.k8s.gatekeeper.sh
+      code: [{engine: K8sNativeValidation, source: {validations: [{expression: "object.metadata.labels.owner != ''"}]}}]
+---
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: NeedsOwner
+metadata: {name: all}
+`
+
+// alwaysClaims makes its claim on every operation.
+const alwaysClaims = `---
+apiVersion: templates.gatekeeper.sh/v1
+kind: ConstraintTemplate
+metadata: {name: claims}
+spec:
+  crd: {spec: {names: {kind: Claims}}}
+  targets:
+    - target: admission.k8s.gatekeeper.sh
+      rego: |
+        package claims
+        violation[{"msg": "", "details": {"wicket": claim}}] {
+          claim := {"outcome": "claim", "budget": "addresses", "holder": input.review.name, "amounts": {"ips": "1"}}
+        }
+---
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: Claims
+metadata: {name: all}
+`
+
+// failLater admits quotas that are never stored.
+func failLater(t *testing.T, cluster *rest.Config) {
+	for _, namespace := range []string{"default", "absent"} {
+		long := newReviewer(t, cluster, namespace, time.Hour)
+		check(t, long(admission("held", "first", nil)))
+		if err := long(admission("held", "second", nil)); err == nil || !strings.Contains(err.Error(), "requests in flight hold 5") {
+			t.Errorf("with the ledger in %s, a request beside a reservation gave: %v", namespace, err)
+		}
+		short := newReviewer(t, cluster, namespace, time.Second)
+		check(t, short(admission("expiring", "first", nil)))
+		testcluster.Eventually(t, func() error { return short(admission("expiring", "second", nil)) })
+	}
+}
+
+func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
+	ports, err := testcluster.FreePorts(1)
+	check(t, err)
+	review := newReviewer(t, &rest.Config{Host: fmt.Sprint("http://127.0.0.1:", ports[0])}, "default", time.Hour, alwaysClaims)
+	check(t, review(admissionv1.AdmissionRequest{Operation: admissionv1.Delete, OldObject: runtime.RawExtension{Object: quota("shop", "gone", room)}}))
+	check(t, review(admission("shop", "same", quota("shop", "same", room))))
+	if err := review(admission("shop", "grown", quota("shop", "grown", 1))); err == nil || !strings.Contains(err.Error(), "reserve") {
+		t.Errorf("a larger claim without an API server gave: %v", err)
+	}
+}
+
+// admission is the request for a quota that takes all the room, and replaces old if there is one.
+func admission(namespace, name string, old *corev1.ResourceQuota) admissionv1.AdmissionRequest {
+	req := admissionv1.AdmissionRequest{Operation: admissionv1.Create, Object: runtime.RawExtension{Object: quota(namespace, name, room)}}
+	if old != nil {
+		req.Operation, req.OldObject.Object = admissionv1.Update, old
+	}
+	return req
+}
+
+// newReviewer returns a function that reviews under a ceiling for each namespace. A denial is its error.
+func newReviewer(t *testing.T, cluster *rest.Config, namespace string, ttl time.Duration, more ...string) func(admissionv1.AdmissionRequest) error {
+	templates, err := policies.Templates()
+	check(t, err)
+	constraints, err := engine.ParseYAML([]byte(strings.Replace(ceiling, "groupLabel: team, budget", "max", 1) + strings.Join(more, "")))
+	check(t, err)
+	e := engine.New(engine.Options{})
+	check(t, e.Load(t.Context(), slices.Concat(templates, constraints)...))
+	reviewer, err := reserve.New(reserve.Config{Engine: e, Cluster: cluster, Namespace: namespace, TTL: ttl, Log: slog.New(slog.DiscardHandler)})
+	check(t, err)
+	return func(admission admissionv1.AdmissionRequest) error {
+		req, err := engine.NewRequest(admission)
+		check(t, err)
+		result, err := reviewer.Review(t.Context(), req, engine.ReviewOptions{})
+		if err == nil && result.Denied() {
+			err = errors.New(result.Findings[0].Text())
+		}
+		return err
+	}
+}
