@@ -77,9 +77,12 @@ func look(paths []string) state {
 	return s
 }
 
-// add follows symlinks. What cannot be read is left out, which shows as a change.
+// add follows symlinks, and takes a broken one for a file. What cannot be read is left out, which shows as a change.
 func (s state) add(path string, parents []fs.FileInfo) {
 	info, err := os.Stat(path)
+	if err != nil {
+		info, err = os.Lstat(path)
+	}
 	if err != nil || slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
 		return
 	}
