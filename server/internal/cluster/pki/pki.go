@@ -26,9 +26,9 @@ import (
 )
 
 const (
-	caName = "wicket-ca"
-	// gatekeeperCAName marks a Secret that Gatekeeper made and no longer renews.
-	gatekeeperCAName = "gatekeeper-ca"
+	caName, caOrganization = "wicket-ca", "wicket.dev"
+	// These mark a Secret that Gatekeeper made and no longer renews.
+	gatekeeperCAName, gatekeeperOrganization = "gatekeeper-ca", "gatekeeper"
 
 	day          = 24 * time.Hour
 	caLifetime   = 3650 * day
@@ -51,9 +51,13 @@ func (m Material) Supplied() bool {
 	return len(m.Cert) > 0
 }
 
-// Own reports whether a CA of this name is Wicket's to renew.
+// Own reports whether a CA of this name is Wicket's to renew. The common name
+// alone does not tell, since an operator may well give it to a CA of their own.
 func Own(name pkix.Name) bool {
-	return name.CommonName == caName || name.CommonName == gatekeeperCAName
+	is := func(commonName, organization string) bool {
+		return name.CommonName == commonName && slices.Contains(name.Organization, organization)
+	}
+	return is(caName, caOrganization) || is(gatekeeperCAName, gatekeeperOrganization)
 }
 
 // Renew returns m with whatever is missing, damaged, or near its end replaced,
@@ -87,7 +91,7 @@ func Renew(m Material, dnsName string, now time.Time) (Material, bool, error) {
 
 func issueCA(old *x509.Certificate, key crypto.Signer, now time.Time) (certPEM, keyPEM []byte, err error) {
 	template := &x509.Certificate{
-		Subject:               pkix.Name{CommonName: caName},
+		Subject:               pkix.Name{CommonName: caName, Organization: []string{caOrganization}},
 		KeyUsage:              x509.KeyUsageCertSign,
 		IsCA:                  true,
 		BasicConstraintsValid: true,

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"testing"
 	"time"
@@ -73,10 +74,16 @@ func TestSuppliedCertificateIsRecognised(t *testing.T) {
 		t.Fatal(err)
 	}
 	own, _ := renew(t, Material{}, time.Now())
+	// Anyone who makes a CA for Wicket is likely to give it this name.
+	namesake, _, err := issue(&x509.Certificate{Subject: pkix.Name{CommonName: caName}}, nil, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, m := range map[string]Material{
 		"alone":           {Cert: cert, Key: key},
 		"beside our CA":   {CACert: own.CACert, CAKey: own.CAKey, Cert: cert, Key: key},
 		"only its CA yet": {CACert: cert},
+		"a namesake's":    {CACert: namesake, Cert: namesake},
 	} {
 		if !m.Supplied() {
 			t.Errorf("%s: it would be replaced", name)
@@ -89,7 +96,7 @@ func TestGatekeepersCAIsKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ca, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: gatekeeperCAName}, key)
+	ca, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: gatekeeperCAName, Organization: []string{gatekeeperOrganization}}, key)
 	if err != nil {
 		t.Fatal(err)
 	}
