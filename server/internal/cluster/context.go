@@ -106,7 +106,8 @@ func (c *contextSync) updateInventory(changes map[watch.Key]*content) {
 func (c *contextSync) updatePending(states map[schema.GroupVersionKind]watch.State) {
 	var pending []schema.GroupVersionKind
 	for gvk, state := range states {
-		if state.Phase == watch.Syncing || state.Phase == watch.Failed {
+		// An outdated kind is still complete for the constraints that read it before.
+		if (state.Phase == watch.Syncing || state.Phase == watch.Failed) && !state.Outdated {
 			pending = append(pending, gvk)
 		}
 	}
@@ -119,8 +120,12 @@ func (c *contextSync) updatePending(states map[schema.GroupVersionKind]watch.Sta
 
 func (c *contextSync) record(states map[schema.GroupVersionKind]watch.State) {
 	metrics := c.config.Metrics
-	counts, watching := map[string]int{}, 0
+	counts, watching, intended := map[string]int{}, 0, 0
 	for gvk, state := range states {
+		// An absent kind is optional, and must not look like a watch that is missing.
+		if state.Phase != watch.Absent {
+			intended++
+		}
 		if state.Phase == watch.Synced {
 			watching++
 			counts[gvk.Kind] += state.Objects
@@ -136,8 +141,7 @@ func (c *contextSync) record(states map[schema.GroupVersionKind]watch.State) {
 	}
 	c.counted = counts
 	metrics.Watched.Set(float64(watching))
-	// An absent kind is optional, and must not look like a watch that is missing.
-	metrics.Intended.Set(float64(watching + len(c.pending)))
+	metrics.Intended.Set(float64(intended))
 }
 
 func samePhases(a, b map[schema.GroupVersionKind]watch.State) bool {

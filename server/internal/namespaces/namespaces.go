@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/server/internal/cluster/watch"
 )
 
 // Cache holds every Namespace of the cluster, parsed once.
@@ -33,7 +34,7 @@ type entry struct {
 func New(client corev1client.CoreV1Interface) *Cache {
 	c := &Cache{client: client.Namespaces()}
 	c.store, c.controller = cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client.RESTClient(), "namespaces", metav1.NamespaceAll, fields.Everything()),
+		ListerWatcher: watch.Redialing(cache.NewListWatchFromClient(client.RESTClient(), "namespaces", metav1.NamespaceAll, fields.Everything())),
 		ObjectType:    &corev1.Namespace{},
 		Handler:       cache.ResourceEventHandlerFuncs{},
 		Transform: func(item any) (any, error) {

@@ -38,6 +38,9 @@ type follower[T any] struct {
 	convert     func(*unstructured.Unstructured, *T) (*T, error)
 	crdResource string
 	failures    int
+	// reflector remembers the last version that it saw, so that a later list is
+	// never answered with older objects by an API server that lags.
+	reflector *cache.Reflector
 }
 
 // backoff is capped low, since policies go stale for as long as it lasts.
@@ -48,13 +51,14 @@ func backoff() *wait.Backoff {
 func (f *follower[T]) run() {
 	for retry := backoff(); ; {
 		err := f.listAndWatch()
-		if f.failures == 0 {
+		if err == nil {
 			retry = backoff()
 		}
 		pause := retry.Step()
 		switch {
 		case errors.Is(err, errAbsent):
 			f.settle(Absent, nil)
+			f.reflector = nil
 			pause = absentRecheck
 		case err != nil:
 			f.fail(err)
@@ -72,6 +76,13 @@ func (f *follower[T]) listAndWatch() error {
 	if err != nil {
 		return err
 	}
+	if f.reflector == nil {
+		f.reflector = f.newReflector(resource)
+	}
+	return f.reflector.ListAndWatchWithContext(f.ctx)
+}
+
+func (f *follower[T]) newReflector(resource string) *cache.Reflector {
 	objects := f.set.clients.Dynamic.Resource(f.gvk.GroupVersion().WithResource(resource))
 	var selector string
 	if f.name != "" {
@@ -88,7 +99,7 @@ func (f *follower[T]) listAndWatch() error {
 		},
 	}
 	opts := cache.ReflectorOptions{Name: Name(f.gvk), Backoff: backoff()}
-	return cache.NewReflectorWithOptions(source, &unstructured.Unstructured{}, f, opts).ListAndWatchWithContext(f.ctx)
+	return cache.NewReflectorWithOptions(source, &unstructured.Unstructured{}, f, opts)
 }
 
 func (f *follower[T]) resource() (string, error) {

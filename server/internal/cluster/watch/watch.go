@@ -39,6 +39,9 @@ type State struct {
 	Phase   Phase
 	Err     error // why it is Syncing or Failed, if known
 	Objects int
+	// Outdated says that a kind that is Syncing or Failed was Synced under an
+	// earlier Spec, and that the objects are still those.
+	Outdated bool
 }
 
 // Spec says how to keep the objects of one kind.
@@ -132,14 +135,17 @@ func (s *Set[T]) Want(ctx context.Context, specs map[schema.GroupVersionKind]Spe
 	}
 }
 
-// follow needs the lock. A kind that was followed before keeps its objects and
-// its phase until it has been listed again.
+// follow needs the lock. A kind that was followed before keeps its objects until
+// it has been listed again, and its phase too unless its Spec has changed.
 func (s *Set[T]) follow(ctx context.Context, gvk schema.GroupVersionKind, spec Spec[T], from origin) {
 	k := &kind[T]{objects: map[types.NamespacedName]*T{}, states: map[string]State{}, origin: from}
 	state := State{Phase: Syncing}
 	if old := s.kinds[gvk]; old != nil {
 		old.stop()
 		k.objects, state = old.objects, old.state()
+		if from.variant != old.origin.variant && (state.Phase == Synced || state.Outdated) {
+			state = State{Phase: Syncing, Outdated: true}
+		}
 	}
 	s.kinds[gvk] = k
 	names := []string{""}

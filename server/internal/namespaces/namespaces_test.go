@@ -1,0 +1,67 @@
+package namespaces
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+)
+
+// returning is an API server that cannot be reached until a time, and then has one Namespace.
+type returning struct {
+	at    time.Time
+	cause error
+}
+
+func (s returning) RoundTrip(r *http.Request) (*http.Response, error) {
+	if time.Now().Before(s.at) {
+		return nil, s.cause
+	}
+	events, stream := io.Pipe()
+	context.AfterFunc(r.Context(), func() { _ = stream.Close() })
+	const namespace = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"resourceVersion": "1", %s}}`
+	shop := fmt.Sprintf(namespace, `"name": "shop"`)
+	var body io.Reader = events
+	switch query := r.URL.Query(); {
+	case !query.Has("watch"):
+		body = strings.NewReader(`{"apiVersion": "v1", "kind": "NamespaceList", "metadata": {"resourceVersion": "1"}, "items": [` + shop + `]}`)
+	case query.Has("sendInitialEvents"):
+		end := fmt.Sprintf(namespace, `"annotations": {"k8s.io/initial-events-end": "true"}`)
+		body = io.MultiReader(strings.NewReader(`{"type": "ADDED", "object": `+shop+`}{"type": "BOOKMARK", "object": `+end+`}`), events)
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(body)}, nil
+}
+
+// Selectors match on stale labels for as long as the cache waits.
+func TestCacheResumesSoonAfterAnOutage(t *testing.T) {
+	for _, cause := range []error{syscall.ECONNREFUSED, syscall.ECONNRESET, io.EOF, os.ErrDeadlineExceeded} {
+		for outage := time.Minute; outage < 5*time.Minute; outage += time.Minute {
+			synctest.Test(t, func(t *testing.T) {
+				server := returning{at: time.Now().Add(outage), cause: cause}
+				client, err := corev1client.NewForConfig(&rest.Config{Host: "http://127.0.0.1", Transport: server, QPS: -1})
+				if err != nil {
+					t.Fatal(err)
+				}
+				ctx, stop := context.WithDeadline(t.Context(), server.at.Add(5*time.Second))
+				defer stop()
+				c := New(client)
+				c.Run(ctx)
+				if err := c.Synced(); err != nil {
+					t.Fatalf("five seconds after %s of %q: %v", outage, cause, err)
+				}
+				if found, err := c.Get(ctx, "shop"); err != nil || found.Ref().Name != "shop" {
+					t.Errorf("got %v, %v", found, err)
+				}
+			})
+		}
+	}
+}
