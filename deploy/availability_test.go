@@ -58,6 +58,20 @@ func (in *install) testLostCertificate(t *testing.T) {
 	}
 }
 
+func (in *install) testAdditionalConfiguration(t *testing.T) {
+	must(t, in.create(t.Context(), `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: other}
+webhooks:
+  - name: other.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {namespace: wicket-system, name: wicket, path: /v1/admit}}`, allowed()))
+	ca := in.kubectl(t, "get", "secret", secretName, "--namespace="+namespace, `-o=jsonpath={.data.ca\.crt}`)
+	in.awaitOutput(t, ca, "get", "validatingwebhookconfiguration", "other", "-o=jsonpath={.webhooks[0].clientConfig.caBundle}{.webhooks[0].rules}")
+}
+
 func (in *install) testAPIServerAway(t *testing.T) {
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: tlsTrusting(in.webhook(t).ClientConfig.CABundle)}}
 	defer client.CloseIdleConnections()
@@ -179,4 +193,21 @@ func (in *install) testRestart(t *testing.T) {
 
 	in.kubectl(t, "delete", "secret", secretName, "--namespace="+namespace)
 	in.expect(t, configMap("shop", "unowned"), warned("[shop] needs the label owner"))
+}
+
+// testWiderContext asks for every ConfigMap, while the narrow RBAC lets Wicket
+// read only those that the built-ins need.
+func (in *install) testWiderContext(t *testing.T) {
+	in.ready(t, strings.NewReplacer("UniqueAlias", "UniqueMap", "uniquealias", "uniquemap", "ServiceAccount", "ConfigMap").
+		Replace(readFile(t, "testdata/unique-template.yaml")))
+	testcluster.Eventually(t, func() error {
+		_, err := in.Apply(t.Context(), "apiVersion: constraints.gatekeeper.sh/v1beta1\nkind: UniqueMap\nmetadata: {name: maps}")
+		return err
+	})
+	in.kubectl(t, "wait", "--for=jsonpath={.status.byPod[0].id}=wicket-c", "--timeout=3m", "uniquemap/maps")
+	if got := in.kubectl(t, "get", "uniquemap", "maps", "-o=jsonpath={.status.conditions[0].status} {.status.byPod[*].errors[*].code}"); got != "False sync_error" {
+		t.Errorf("the first status of a constraint whose context cannot be read is %q", got)
+	}
+	// The built-ins still have all that they need.
+	in.expect(t, "apiVersion: v1\nkind: Pod\nmetadata: {namespace: default, name: web}\nspec: {containers: [{name: web, image: web}]}", warned("has no memory limit"))
 }

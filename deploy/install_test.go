@@ -1,8 +1,12 @@
 package deploy
 
 import (
+	"context"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wicket-policy/wicket/internal/testcluster"
 )
@@ -11,14 +15,19 @@ import (
 // plane and build on each other.
 func TestInstall(t *testing.T) {
 	in := &install{binary: testcluster.Binary(t), replicas: map[string]*testcluster.Wicket{}}
-	in.Cluster = testcluster.New(t, testcluster.Options{ControllerManager: true})
+	in.Cluster = testcluster.New(t, testcluster.Options{
+		ControllerManager: true,
+		// OpenShift has this on.
+		APIServerArgs: []string{"--enable-admission-plugins=OwnerReferencesPermissionEnforcement"},
+	})
 	in.kubectl(t, "create", "namespace", namespace)
 	in.kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 	var err error
 	in.release, err = in.InstallChart(t.Context(),
 		"--set=webhook.failurePolicy=Fail", "--set=webhook.exemptNamespaces={exempt}", "--set=audit.interval=5",
 		// A loaded machine must not turn a verdict into a timeout.
-		"--set=webhook.timeoutSeconds=30", "--set=extraArgs={--evaluation-timeout=20s}")
+		"--set=webhook.timeoutSeconds=30", "--set=extraArgs={--evaluation-timeout=20s,--additional-validating-webhook-configs-to-rotate-certs=other}",
+		`--set-json=rbac.extraRules=[{"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingwebhookconfigurations"], "resourceNames": ["other"], "verbs": ["patch"]}]`)
 	must(t, err)
 
 	for _, step := range []struct {
@@ -33,11 +42,14 @@ func TestInstall(t *testing.T) {
 		{"a CRD comes and goes", in.testPassingCRD},
 		{"provider and expansion", in.testProviderAndExpansion},
 		{"ignore label", in.testIgnoreLabel},
+		{"a tenant cannot exempt itself", in.testTenant},
 		{"lost certificate", in.testLostCertificate},
+		{"another configuration gets the CA", in.testAdditionalConfiguration},
 		{"API server away", in.testAPIServerAway},
 		{"failover", in.testFailover},
 		{"no lock-out", in.testNoLockOut},
 		{"restart", in.testRestart},
+		{"more of a kind than may be read", in.testWiderContext},
 	} {
 		if !t.Run(step.name, step.run) {
 			for name, replica := range in.replicas {
@@ -54,7 +66,8 @@ func (in *install) testFirstInstall(t *testing.T) {
 	// The Pods get past the restricted Pod Security level and the chart's quota.
 	in.awaitOutput(t, "Pending Pending", "get", "pods", "--namespace="+namespace, "-o=jsonpath={.items[*].status.phase}")
 
-	in.start(t, "wicket-a", "wicket-b")
+	in.startWithoutCertificate(t, "wicket-a")
+	in.start(t, "wicket-b")
 	in.kubectl(t, "wait", "--for=condition=Ready", "--timeout=3m", "constraints", "--all")
 	for action := range strings.FieldsSeq(in.kubectl(t, "get", "constraints", "-o=jsonpath={.items[*].spec.enforcementAction}")) {
 		if action != "warn" {
@@ -71,11 +84,36 @@ func (in *install) testFirstInstall(t *testing.T) {
 	}
 }
 
+// startWithoutCertificate keeps the first replica from its certificate for a
+// while. Rules would then have the API server refuse all that they cover.
+func (in *install) startWithoutCertificate(t *testing.T, name string) {
+	in.kubectl(t, "patch", "secret", secretName, "--namespace="+namespace, `--patch={"immutable": true}`)
+	var replica *testcluster.Wicket
+	started := make(chan error, 1)
+	go func() {
+		var err error
+		replica, err = in.release.StartReplica(t.Context(), in.binary, name)
+		started <- err
+	}()
+	in.kubectl(t, "wait", "--for=jsonpath={.status.byPod[0].id}="+name, "--timeout=3m", "wicketcontainerlimits/default")
+	reason := in.kubectl(t, "get", "wicketcontainerlimits/default", "-o=jsonpath={.status.conditions[0].reason}")
+	if rules := in.webhook(t).Rules; len(rules) > 0 || reason != "WebhookNotUpdated" {
+		t.Errorf("with no certificate, a constraint is %s and there are %d rules", reason, len(rules))
+	}
+	in.kubectl(t, "delete", "secret", secretName, "--namespace="+namespace)
+	must(t, <-started)
+	in.replicas[name] = replica
+}
+
 func (in *install) testRefusal(t *testing.T) {
 	template := readFile(t, "testdata/label-template.yaml")
 	must(t, in.create(t.Context(), strings.Replace(template, "sprintf", "sprintg", 1), deniedWith("line 5")))
 	// A new schema reaches the CRD, so the constraint below can give a label at all.
-	in.ready(t, strings.Replace(template, "label: {type: string}", "label: {type: integer}", 1), template)
+	in.ready(t, strings.Replace(template, "label: {type: string}", "label: {type: integer}", 1))
+	// Gatekeeper leaves its CRDs so, and changing an owner takes the right to delete.
+	in.kubectl(t, "patch", "crd", "needslabel.constraints.gatekeeper.sh", "--type=json",
+		`--patch=[{"op": "add", "path": "/metadata/ownerReferences/0/blockOwnerDeletion", "value": true}]`)
+	in.ready(t, template)
 	in.expect(t, needsLabel("bad", "{labelSelector: {matchExpressions: [{key: a, operator: In}]}}"), deniedWith("labelSelector"))
 }
 
@@ -85,6 +123,19 @@ func (in *install) testIgnoreLabel(t *testing.T) {
 	}
 	must(t, in.create(t.Context(), labelled("sly"), deniedWith("Only exempt namespace")))
 	must(t, in.create(t.Context(), labelled("exempt"), allowed()))
+	// A Namespace's subresources store labels too.
+	namespaces := in.Client.CoreV1().Namespaces()
+	sly, err := namespaces.Get(t.Context(), "default", metav1.GetOptions{})
+	must(t, err)
+	sly.Labels["admission.gatekeeper.sh/ignore"] = "any"
+	for way, update := range map[string]func(context.Context, *corev1.Namespace, metav1.UpdateOptions) (*corev1.Namespace, error){
+		"update": namespaces.Update, "status": namespaces.UpdateStatus, "finalize": namespaces.Finalize,
+	} {
+		stored, err := update(t.Context(), sly, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil || !strings.Contains(err.Error(), "Only exempt namespace") {
+			t.Errorf("adding the label by %s gave the labels %v: %v", way, stored.Labels, err)
+		}
+	}
 	in.ready(t, needsLabel("ignored", "{namespaces: [exempt], kinds: [{kinds: [ConfigMap]}]}"))
 	must(t, in.create(t.Context(), configMap("exempt", "unowned"), allowed()))
 }

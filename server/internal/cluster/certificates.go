@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -33,14 +34,16 @@ type certificates struct {
 	*Manager
 	serving      pki.Material
 	trustedSince time.Time
+	// served is set once this replica has a certificate.
+	served atomic.Bool
 }
 
-func (m *Manager) addCertificates() error {
+func (m *Manager) addCertificates() (*certificates, error) {
 	c := &certificates{Manager: m}
 	if err := loop.Add(m, "certificate-renewal", m.elector.Only(c.renew), &m.elector.Elected, loop.Changes(m, &corev1.Secret{})); err != nil {
-		return err
+		return nil, err
 	}
-	return loop.Add(m, "certificate", c.serve, loop.Changes(m, &corev1.Secret{}), loop.Changes(m, &admissionv1.ValidatingWebhookConfiguration{}))
+	return c, loop.Add(m, "certificate", c.serve, loop.Changes(m, &corev1.Secret{}), loop.Changes(m, &admissionv1.ValidatingWebhookConfiguration{}))
 }
 
 // cachedSecret returns an empty Secret, without a UID, if there is none.
@@ -110,6 +113,7 @@ func (c *certificates) serve(ctx context.Context) (time.Duration, error) {
 		return 0, fmt.Errorf("use Secret %s/%s: %w", secret.Namespace, secret.Name, err)
 	}
 	c.serving, c.trustedSince = next, time.Time{}
+	c.served.Store(true)
 	return 0, nil
 }
 

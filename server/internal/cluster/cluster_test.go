@@ -41,6 +41,7 @@ func TestRulesCoverWhatConstraintsNeed(t *testing.T) {
 		"*.batch Job.batch":   "batch:*",
 		"Ingress.extensions":  "extensions:ingresses",
 		"Gadget.a.io *.a.io ": "a.io:*",
+		".* a/b.* Pod/exec.*": "", // no kind is called so, and one bad rule would have all refused
 	} {
 		needed := resourceSet{}
 		for kind := range strings.FieldsSeq(kinds) {
@@ -130,6 +131,18 @@ func TestStatusWaitsForEveryReplica(t *testing.T) {
 		}
 		if got += p.status.Conditions[0].Reason; got != step.want {
 			t.Errorf("%+v: got %s", step, got)
+		}
+	}
+}
+
+func TestFailedExemptionStaysFailedWhileReplicasCatchUp(t *testing.T) {
+	p := &policy{uid: "u", generation: 1}
+	p.kind.Kind = crd.Exemption
+	replicas := []report{{Pod: "a", Digest: "one", Problems: map[types.UID]problem{"u": {Message: "no", Location: "spec"}}}}
+	for _, digest := range []string{"one", "another policy changed"} {
+		p.status = desiredStatus(p, digest, replicas, facts{})
+		if ready := p.status.Conditions[0]; ready.Reason != "Failed" || ready.Message != "spec: no" {
+			t.Errorf("%s: got %+v", digest, ready)
 		}
 	}
 }

@@ -170,7 +170,8 @@ func (w *crdWriter) write(ctx context.Context, t *engine.Template, existing *api
 	updated := existing.DeepCopy()
 	delete(updated.Annotations, specDigestKey)
 	updated.Spec = want.Spec
-	if want.OwnerReferences != nil {
+	// Some clusters let only those who may delete an object touch its owners.
+	if !hasOwners(existing, want) {
 		updated.OwnerReferences = want.OwnerReferences
 	}
 	if updated.Labels == nil {
@@ -186,11 +187,15 @@ func upToDate(existing, want *apiextensionsv1.CustomResourceDefinition) bool {
 			return false
 		}
 	}
+	digest, err := specDigest(want)
+	return err == nil && existing.Annotations[specDigestKey] == digest && hasOwners(existing, want)
+}
+
+func hasOwners(existing, want *apiextensionsv1.CustomResourceDefinition) bool {
 	for _, owner := range want.OwnerReferences {
 		if !slices.ContainsFunc(existing.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == owner.UID }) {
 			return false
 		}
 	}
-	digest, err := specDigest(want)
-	return err == nil && existing.Annotations[specDigestKey] == digest
+	return true
 }

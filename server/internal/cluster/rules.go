@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/wicket-policy/wicket/internal/crd"
@@ -80,6 +81,10 @@ func (s resourceSet) addKind(kind schema.GroupKind, served []*metav1.APIResource
 	}
 	if kind.Kind == wildcard {
 		s.add(kind.Group, wildcard)
+		return
+	}
+	// No kind can have such a name, and the API server may refuse all rules for it.
+	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 {
 		return
 	}
 	found := false

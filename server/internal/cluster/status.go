@@ -140,7 +140,11 @@ func replicaStatus(p *policy, digest string, replica report, shared *problem) (p
 		// A kind without byPod has only its condition to remember by.
 		ready := meta.FindStatusCondition(p.status.Conditions, conditionReady)
 		if p.kind.UIDField == "" && ready != nil && ready.Reason != "Pending" {
-			return podStatus{ID: replica.Pod, ObservedGeneration: ready.ObservedGeneration}, true
+			entry := podStatus{ID: replica.Pod, ObservedGeneration: ready.ObservedGeneration}
+			if ready.Reason == "Failed" {
+				entry.Errors = []problem{{Message: ready.Message}}
+			}
+			return entry, true
 		}
 		return podStatus{}, false
 	}

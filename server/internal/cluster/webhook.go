@@ -38,6 +38,7 @@ const (
 // can answer, and an upgrade has nothing to conflict with.
 type webhookWriter struct {
 	*Manager
+	certificates *certificates // nil if they are someone else's to keep
 
 	// changed triggers when latest does.
 	changed loop.Signal
@@ -58,7 +59,8 @@ func (m *Manager) addWebhookWriter() (*webhookWriter, error) {
 	}
 	if m.config.SetCertificate != nil {
 		triggers = append(triggers, loop.Changes(m, &corev1.Secret{}))
-		if err := m.addCertificates(); err != nil {
+		var err error
+		if w.certificates, err = m.addCertificates(); err != nil {
 			return nil, err
 		}
 	}
@@ -67,28 +69,37 @@ func (m *Manager) addWebhookWriter() (*webhookWriter, error) {
 
 func (w *webhookWriter) reconcile(ctx context.Context) (time.Duration, error) {
 	install := w.config.Options.Cluster
+	var policies *engine.Policies
+	if w.Ready() == nil {
+		policies = w.config.Engine.Policies()
+	}
 	var ca []byte
-	if w.config.SetCertificate != nil {
+	if w.certificates != nil {
 		secret, err := w.cachedSecret(ctx)
 		if err != nil {
 			return 0, err
 		}
+		// Rules would send requests to replicas that cannot answer.
+		if len(secret.Data[corev1.TLSCertKey]) == 0 && !w.certificates.served.Load() {
+			w.publish(policies, fmt.Errorf("the Secret %s holds no certificate yet", secret.Name))
+			return webhookResync, nil
+		}
 		ca = secret.Data[caCertKey]
-	}
-	var policies *engine.Policies
-	if w.Ready() == nil {
-		policies = w.config.Engine.Policies()
 	}
 	err := w.update(ctx, install.WebhookConfigName, ca, policies)
 	if apierrors.IsConflict(err) {
 		return time.Second, nil // The cache is behind.
 	}
-	w.latest.Store(&webhookResult{policies: policies, err: err})
-	w.changed.Notify()
+	w.publish(policies, err)
 	for _, name := range install.AdditionalWebhookConfigs {
 		err = errors.Join(err, w.update(ctx, name, ca, nil))
 	}
 	return webhookResync, err
+}
+
+func (w *webhookWriter) publish(policies *engine.Policies, err error) {
+	w.latest.Store(&webhookResult{policies: policies, err: err})
+	w.changed.Notify()
 }
 
 // update leaves the CA bundle alone if ca is empty, and the rules if policies is nil.
@@ -136,7 +147,8 @@ func setRules(configuration *admissionv1.ValidatingWebhookConfiguration, admit [
 		case strings.HasSuffix(path, "/v1/admit"):
 			hook.Rules = admit
 		case strings.HasSuffix(path, "/v1/admitlabel"):
-			hook.Rules = []admissionv1.RuleWithOperations{rule(createAndUpdate(), "", "namespaces")}
+			// A write to either subresource stores the labels too.
+			hook.Rules = []admissionv1.RuleWithOperations{rule(createAndUpdate(), "", "namespaces", "namespaces/finalize", "namespaces/status")}
 		}
 	}
 }
