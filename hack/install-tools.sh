@@ -61,17 +61,26 @@ go_tool() {
   if conda "$program" "$package"; then adopt "$dir/$program/bin" "$program"; else GOBIN=$bin go install "$module"; fi
 }
 
-can_apt() { [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; }
+# own_apt runs apt-get with lists and a cache of its own, which needs no root.
+own_apt() {
+  command -v apt-get >/dev/null || return 1
+  local options=(-qq --yes -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt" -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)")
+  if [ ! -d "$dir/apt" ]; then
+    mkdir -p "$dir/apt/lists/partial" "$dir/apt/archives/partial"
+    apt-get "${options[@]}" update 2>/dev/null
+  fi
+  (cd "$dir/apt/archives" && apt-get "${options[@]}" "$@" >/dev/null)
+}
+
+# unpack moves what own_apt has downloaded into DIR/debian. Installing it would need root, and start servers.
+unpack() {
+  for package in "$dir"/apt/archives/*.deb; do dpkg -x "$package" "$dir/debian" && rm "$package" || return 1; done
+}
 
 install_promtool() {
   ! command -v promtool >/dev/null || return 0
   echo "Installing promtool"
-  if can_apt; then
-    # Unpacked, because installing the package would start a server.
-    apt-get update -qq
-    (cd "$dir" && apt-get download -qq prometheus 2>/dev/null && dpkg -x prometheus_*.deb prometheus && rm prometheus_*.deb)
-    adopt "$dir/prometheus/usr/bin" promtool
-  fi
+  if own_apt download prometheus && unpack; then adopt "$dir/debian/usr/bin" promtool; fi
   missing promtool || return 0
   local release
   release=prometheus-$prometheus.$(platform -)
@@ -79,21 +88,30 @@ install_promtool() {
   adopt "$dir/$release" promtool
 }
 
-# The HTML report is tested in a browser, which only a system package can bring.
+# The HTML report is tested in a browser.
 install_browser() {
-  for program in chromium chromium-browser google-chrome; do
+  missing chromium || return 0
+  for program in chromium chromium-browser google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
     if path=$(command -v "$program"); then
-      [ "$program" = chromium ] || ln -sf "$path" "$bin/chromium"
+      wrap_browser "$path"
       return
     fi
   done
-  if ! can_apt; then
-    echo "The tests need Chromium or Chrome on PATH: install one, for example with 'sudo apt-get install chromium'." >&2
-    return 1
-  fi
   echo "Installing chromium"
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends chromium >/dev/null
+  if own_apt install --download-only --no-install-recommends chromium && unpack && [ -x "$dir/debian/usr/lib/chromium/chromium" ]; then
+    local libraries
+    libraries=$(find "$dir/debian" -name '*.so*' -printf '%h\n' | sort -u | paste -sd:)
+    wrap_browser env "LD_LIBRARY_PATH=$libraries" "$dir/debian/usr/lib/chromium/chromium"
+    return
+  fi
+  echo "The tests need Chromium or Chrome, and can fetch it only on Debian: install one." >&2
+  return 1
+}
+
+# wrap_browser makes DIR/bin/chromium run a command. A link would not do: a browser finds its parts by its own path.
+wrap_browser() {
+  printf '#!/usr/bin/env bash\nexec %s "$@"\n' "$(printf '%q ' "$@")" >"$bin/chromium"
+  chmod +x "$bin/chromium"
 }
 
 case $group in
