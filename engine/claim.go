@@ -17,6 +17,8 @@ type Claim struct {
 	Holder string `json:"holder"`
 	// Amounts maps resources to quantities.
 	Amounts map[string]string `json:"amounts"`
+	// Constraint made the claim. It is set only in a Result.
+	Constraint *Constraint `json:"-"`
 }
 
 // addClaim records a claim, unless its constraint could not deny an overrun anyway.
@@ -24,7 +26,7 @@ func (r *review) addClaim(t *task, details value.Value) {
 	if r.settings.WarnOnly || t.constraint.actions[r.options.Point][0] != Deny {
 		return
 	}
-	var claim Claim
+	claim := Claim{Constraint: t.constraint}
 	if err := details.Decode(&claim); err != nil {
 		r.addFault(t, fmt.Errorf("template %s made an invalid claim: %w", t.constraint.Template.Name, err))
 		return

@@ -81,15 +81,17 @@ func (r *Reviewer) Review(ctx context.Context, req *engine.Request, opts engine.
 	return result, nil
 }
 
-// again returns the options for further reviews. These leave out the constraints
-// that failed or cannot deny: neither makes a claim, and both may be slow.
+// again returns the options for further reviews, which are by the constraints that
+// claimed and no others: one that is slow would hold up every request in its batch.
 func again(opts engine.ReviewOptions, first *engine.Result) engine.ReviewOptions {
-	failed := map[*engine.Constraint]bool{}
-	for _, f := range first.Findings {
-		failed[f.Constraint] = failed[f.Constraint] || f.Fault != ""
+	// By name, since the policies may be loaded anew in between.
+	type id struct{ kind, name string }
+	claimed := map[id]bool{}
+	for _, claim := range first.Claims {
+		claimed[id{claim.Constraint.Kind, claim.Constraint.Name}] = true
 	}
 	return engine.ReviewOptions{Point: opts.Point, Namespace: opts.Namespace, Only: func(c *engine.Constraint) bool {
-		return !failed[c] && slices.Contains(c.Actions(opts.Point), engine.Deny)
+		return claimed[id{c.Kind, c.Name}]
 	}}
 }
 
@@ -149,8 +151,13 @@ func (r *Reviewer) claimsOf(ctx context.Context, object json.Marshaler, opts eng
 	return sorted(result.Claims), nil
 }
 
+// sorted returns claims as the ledger holds them.
 func sorted(claims []engine.Claim) []engine.Claim {
-	return slices.SortedStableFunc(slices.Values(claims), func(a, b engine.Claim) int {
+	claims = slices.SortedStableFunc(slices.Values(claims), func(a, b engine.Claim) int {
 		return cmp.Or(cmp.Compare(a.Budget, b.Budget), cmp.Compare(a.Holder, b.Holder))
 	})
+	for i := range claims {
+		claims[i].Constraint = nil
+	}
+	return claims
 }

@@ -1,11 +1,17 @@
 package reserve_test
 
 import (
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -78,6 +84,38 @@ func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
 	check(t, review(admission("shop", "same", quota("shop", "same", room))))
 	if err := review(admission("shop", "grown", quota("shop", "grown", 1))); err == nil || !strings.Contains(err.Error(), "reserve") {
 		t.Errorf("a larger claim without an API server gave: %v", err)
+	}
+}
+
+// asksProvider takes a Provider's address and its CA.
+const asksProvider = `---
+{apiVersion: externaldata.gatekeeper.sh/v1beta1, kind: Provider, metadata: {name: p}, spec: {url: %q, timeout: 60, caBundle: %s}}
+---
+{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Asks, metadata: {name: all}}
+---
+apiVersion: templates.gatekeeper.sh/v1
+kind: ConstraintTemplate
+metadata: {name: asks}
+spec:
+  crd: {spec: {names: {kind: Asks}}}
+  targets:
+    - target: admission.k8s.gatekeeper.sh
+      rego: |
+        package asks
+        violation[{"msg": msg}] { msg := external_data({"provider": "p", "keys": [input.review.name]}).errors[_][1] }
+`
+
+func TestAConstraintThatClaimsNothingRunsOnce(t *testing.T) {
+	var calls atomic.Int64
+	provider := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		_, _ = io.WriteString(w, `{"apiVersion": "externaldata.gatekeeper.sh/v1beta1", "kind": "ProviderResponse", "response": {}}`)
+	}))
+	defer provider.Close()
+	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw}))
+	review := newReviewer(t, &rest.Config{Host: provider.URL}, "default", time.Hour, fmt.Sprintf(asksProvider, provider.URL, ca))
+	if check(t, review(admission("shop", "same", quota("shop", "same", room)))); calls.Load() != 1 {
+		t.Errorf("the Provider was asked %d times", calls.Load())
 	}
 }
 
