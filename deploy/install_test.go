@@ -40,6 +40,7 @@ func TestInstall(t *testing.T) {
 		{"exemption", in.testExemption},
 		{"context", in.testContext},
 		{"a CRD comes and goes", in.testPassingCRD},
+		{"the CRD of a built-in", in.testBuiltinCRD},
 		{"provider and expansion", in.testProviderAndExpansion},
 		{"ignore label", in.testIgnoreLabel},
 		{"a tenant cannot exempt itself", in.testTenant},

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -127,6 +128,26 @@ func (in *install) testPassingCRD(t *testing.T) {
 			return nil
 		})
 	}
+}
+
+func (in *install) testBuiltinCRD(t *testing.T) {
+	const crd, schema = "crd/wicketargvalues.constraints.gatekeeper.sh", "-o=jsonpath={.spec.versions[*].schema}"
+	const replacement = `{apiVersion: templates.gatekeeper.sh/v1, kind: ConstraintTemplate, metadata: {name: wicketargvalues},
+  spec: {crd: {spec: {names: {kind: WicketArgValues}, validation: {openAPIV3Schema: {type: object, properties: {mine: {type: string}}}}}},
+    targets: [{target: admission.k8s.gatekeeper.sh, rego: "package p\nviolation[{\"msg\": \"m\"}] { false }"}]}}`
+	shipped := in.kubectl(t, "get", crd, schema)
+	in.ready(t, "---\n"+replacement)
+	in.awaitOutput(t, "string", "get", crd, "-o=jsonpath={.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.parameters.properties.mine.type}")
+	in.kubectl(t, "delete", "constrainttemplate", "wicketargvalues")
+	in.awaitOutput(t, shipped, "get", crd, schema)
+
+	// An upgrade applies its CRDs while the old version leads. Once a later template is Ready, the leader has seen them.
+	in.kubectl(t, "patch", crd, "--type=json", `--patch=[{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "newer"}]`)
+	in.ready(t, "---\n"+strings.NewReplacer("wicketargvalues", "zlater", "WicketArgValues", "ZLater").Replace(replacement))
+	if got := in.kubectl(t, "get", crd, schema); !strings.Contains(got, `"newer"`) {
+		t.Error("the leader put its own CRD back")
+	}
+	in.kubectl(t, "delete", "constrainttemplate", "zlater")
 }
 
 func (in *install) testProviderAndExpansion(t *testing.T) {

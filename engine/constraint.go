@@ -7,13 +7,11 @@ import (
 	"strconv"
 
 	"github.com/open-policy-agent/frameworks/constraint/pkg/apis/constraints"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wicket-policy/wicket/engine/internal/cel"
 	"github.com/wicket-policy/wicket/engine/internal/match"
 	"github.com/wicket-policy/wicket/engine/internal/rego"
 	"github.com/wicket-policy/wicket/engine/internal/value"
-	"github.com/wicket-policy/wicket/engine/internal/workload"
 	"github.com/wicket-policy/wicket/internal/fieldpath"
 )
 
@@ -33,7 +31,6 @@ type Constraint struct {
 	callsOut bool
 	actions  pointActions
 	matcher  *match.Matcher
-	requires []schema.GroupVersionKind
 	// One of these is set.
 	rego *rego.Policy
 	cel  *cel.Policy
@@ -82,7 +79,7 @@ func bindConstraint(written *Object, spec value.Value, t *Template) (*Constraint
 	c := &Constraint{
 		Kind: t.Kind, Name: written.Ref().Name, Action: Deny, Template: t,
 		Object: &Object{written.value.With("spec", spec)}, Workloads: optIns.workloads,
-		written: written, ratchet: optIns.ratchet, callsOut: t.callsOut(), requires: t.Requires,
+		written: written, ratchet: optIns.ratchet, callsOut: t.callsOut(),
 	}
 	if typed.EnforcementAction != nil {
 		c.Action = *typed.EnforcementAction
@@ -92,9 +89,6 @@ func bindConstraint(written *Object, spec value.Value, t *Template) (*Constraint
 	}
 	if c.matcher, err = match.New(typed.Match); err != nil {
 		return nil, fieldError(fieldpath.New("spec", "match"), 0, err)
-	}
-	if c.Workloads {
-		c.requires = slices.Concat(c.requires, workload.Context())
 	}
 	switch parameters := spec.Field("parameters"); {
 	case t.cel != nil:

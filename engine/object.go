@@ -95,9 +95,6 @@ func (o *Object) Ref() Ref {
 // UID returns metadata.uid.
 func (o *Object) UID() string { return o.value.At("metadata", "uid").Str() }
 
-// Annotation returns the value of an annotation, or "".
-func (o *Object) Annotation(key string) string { return o.annotations().Field(key).Str() }
-
 // Metadata decodes the object's metadata, without managedFields.
 func (o *Object) Metadata() (metav1.ObjectMeta, error) {
 	var meta metav1.ObjectMeta

@@ -84,29 +84,35 @@ func (p *Policies) Constraints() []*Constraint { return slices.Clone(p.constrain
 // Exemptions returns the exemptions, expired ones included, sorted by name.
 func (p *Policies) Exemptions() []*Exemption { return slices.Clone(p.exemptions) }
 
-// Context returns the kinds that belong in the inventory: those that the Config
-// and SyncSets list, and those that the constraints' templates require. Some may
-// not exist in a given cluster.
-func (p *Policies) Context() []schema.GroupVersionKind {
-	kinds := slices.Clone(p.config.sync)
+// ContextKind is a kind that belongs in the inventory. It may not exist in a given cluster.
+type ContextKind struct {
+	schema.GroupVersionKind
+	// Listed reports that the Config or a SyncSet names the kind.
+	Listed bool
+	// Names, unless nil, are those of the only objects that are needed.
+	Names []string
+}
+
+// Context returns the kinds that the Config and SyncSets list, and those that the constraints need.
+func (p *Policies) Context() []ContextKind {
+	whole := slices.Clone(p.config.sync)
 	for _, c := range p.constraints {
-		kinds = append(kinds, c.requires...)
+		whole = append(whole, c.Template.Requires...)
 	}
-	return sortedSet(kinds)
-}
-
-// ContextNames returns the only names that are needed of a kind in Context, or
-// nil if all its objects are.
-func (p *Policies) ContextNames(kind schema.GroupVersionKind) []string {
-	asks := func(c *Constraint) bool { return slices.Contains(c.Template.Requires, kind) }
-	if kind.Group != "" || kind.Kind != "ConfigMap" || slices.Contains(p.config.sync, kind) || slices.ContainsFunc(p.constraints, asks) {
-		return nil
+	all := slices.Clone(whole)
+	if p.workloads {
+		all = append(all, workload.Context()...)
 	}
-	return workload.ConfigMapNames()
+	var kinds []ContextKind
+	for _, gvk := range sortedSet(all) {
+		kind := ContextKind{GroupVersionKind: gvk, Listed: slices.Contains(p.config.sync, gvk)}
+		if !slices.Contains(whole, gvk) {
+			kind.Names = workload.ContextNames(gvk)
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds
 }
-
-// Synced returns the part of Context that the Config and SyncSets ask for by name.
-func (p *Policies) Synced() []schema.GroupVersionKind { return sortedSet(slices.Clone(p.config.sync)) }
 
 // Config returns the Config, or nil.
 func (p *Policies) Config() *Object {

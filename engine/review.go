@@ -198,7 +198,7 @@ func (r *review) blocker(c *Constraint, s *subject) error {
 		return s.underivable.err
 	}
 	for _, kind := range r.context.pending {
-		if slices.Contains(c.requires, kind) {
+		if slices.Contains(c.Template.Requires, kind) || (c.Workloads && workload.Reads(s.origin, kind)) {
 			return fmt.Errorf("template %s needs the cluster's %s objects, which have not synced yet", c.Template.Name, kind.Kind)
 		}
 	}

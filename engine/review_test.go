@@ -55,11 +55,28 @@ violation contains {"msg": name} if data.inventory.namespace.shop.v1.Pod[name]`)
 	expect(t, review(t, e, r, engine.Webhook).Findings, "deny c: web-1", "warn other: no")
 
 	required := []schema.GroupVersionKind{{Version: "v1", Kind: "Node"}}
-	if got := e.Policies().Context(); !slices.Equal(got, required) {
+	if got := e.Policies().Context(); len(got) != 1 || got[0].GroupVersionKind != required[0] || got[0].Listed || got[0].Names != nil {
 		t.Errorf("Context() = %v", got)
 	}
 	e.SetPending(required)
 	expect(t, review(t, e, r, engine.Webhook).Findings, "deny c: template nodes needs the cluster's Node objects, which have not synced yet", "warn other: no")
+}
+
+func TestPendingContextFaultsOnlyTheWorkloadsThatReadIt(t *testing.T) {
+	e := load(t, engine.Options{}, always(), constraint("Always", `c, annotations: {wicket.dev/workloads: "true"}`, ""))
+	const workflow = `{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {name: w, namespace: shop}, spec: {}}`
+	for _, test := range []struct {
+		pending, object string
+		fault           bool
+	}{
+		{"ConfigMap", workflow, true}, {"ConfigMap", webPod, false},
+		{"LimitRange", workflow, true}, {"LimitRange", webPod, true}, {"LimitRange", node, false},
+	} {
+		e.SetPending([]schema.GroupVersionKind{{Version: "v1", Kind: test.pending}})
+		if f := review(t, e, create(t, test.object), engine.Webhook).Findings[0]; (f.Fault != "") != test.fault {
+			t.Errorf("without %ss, %s got: %s", test.pending, test.object, f.Message)
+		}
+	}
 }
 
 func TestFieldsFixesNoticesAndSkips(t *testing.T) {

@@ -30,6 +30,8 @@ type subject struct {
 	label   string
 	child   *expansion.Child
 	implied *workload.Implied
+	// origin is the object whose Pods were derived: the subject itself, or what implies it.
+	origin value.Value
 	// elsewhere marks an implied object outside the namespace of the request.
 	elsewhere bool
 	// underivable is set if the subject stands for Pods that could not be derived.
@@ -167,6 +169,9 @@ func (r *review) withImplied(parent *subject, request *Request) []*subject {
 		s := r.impliedSubject(parent, derivedRequest(pod, operation, value.Value{}))
 		s.target.Anonymous, s.underivable = true, &underivable{reasons: expanded.Skipped, err: err}
 		subjects = append(subjects, s)
+	}
+	for _, s := range subjects {
+		s.origin = request.subject().value
 	}
 	return subjects
 }

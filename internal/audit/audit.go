@@ -25,7 +25,9 @@ func Run(ctx context.Context, client *scan.Client, e *engine.Engine, bundle *pol
 	if err := p.loadPolicies(ctx, bundle); err != nil {
 		return nil, err
 	}
-	opts.MissingContext = p.loadContext(ctx)
+	if opts.MissingContext, err = p.loadContext(ctx); err != nil {
+		return nil, err
+	}
 	e.UpdateInventory(bundle.Inventory.Objects(), nil)
 
 	scanner := scan.New(client, e, opts)

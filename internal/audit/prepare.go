@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/catalog"
+	"github.com/wicket-policy/wicket/internal/inventory"
 	"github.com/wicket-policy/wicket/internal/policyfiles"
 	"github.com/wicket-policy/wicket/internal/scan"
 )
@@ -46,11 +46,14 @@ func policyKinds() []schema.GroupKind {
 // loadPolicies fails for a broken file. A broken policy in the cluster is a gap, and the rest still run.
 func (p *preparation) loadPolicies(ctx context.Context, bundle *policyfiles.Bundle) error {
 	p.gaps = p.catalog.Gaps(policyKinds())
-	var queries []scan.Query
+	var listings []listing
 	for _, resource := range p.catalog.Select(policyKinds()) {
-		queries = append(queries, scan.Query{Resource: resource})
+		listings = append(listings, listing{scan.Query{Resource: resource}, func(u *unstructured.Unstructured) bool {
+			inventory.DropBookkeeping(u)
+			return true
+		}})
 	}
-	installed, _ := p.listAll(ctx, queries, nil)
+	installed, _ := p.listAll(ctx, listings)
 	installed = p.oneConfig(installed)
 	var refused []error
 	for _, failure := range p.engine.LoadEach(ctx, slices.Concat(bundle.Builtins, installed, bundle.Policies.Objects())...) {
@@ -87,25 +90,24 @@ func (p *preparation) oneConfig(policies []*engine.Object) []*engine.Object {
 }
 
 // loadContext fills the inventory, and returns the kinds that exist but could not be read.
-func (p *preparation) loadContext(ctx context.Context) (missing []schema.GroupVersionKind) {
-	policies := p.engine.Policies()
-	var queries []scan.Query
-	for _, kind := range policies.Context() {
-		if resource, ok := p.catalog.Find(kind); ok {
-			queries = append(queries, contextQueries(resource, policies.ContextNames(kind))...)
+func (p *preparation) loadContext(ctx context.Context) (missing []schema.GroupVersionKind, err error) {
+	builtins, err := catalog.Read()
+	if err != nil {
+		return nil, err
+	}
+	var listings []listing
+	for _, kind := range inventory.Kinds(p.engine.Policies(), builtins) {
+		if resource, ok := p.catalog.Find(kind.GroupVersionKind); ok {
+			for _, query := range contextQueries(resource, kind.Names) {
+				listings = append(listings, listing{query, kind.Admit})
+			}
 		} else if gaps := p.catalog.Gaps([]schema.GroupKind{kind.GroupKind()}); len(gaps) > 0 {
-			p.gaps, missing = append(p.gaps, gaps...), append(missing, kind)
+			p.gaps, missing = append(p.gaps, gaps...), append(missing, kind.GroupVersionKind)
 		}
 	}
-	objects, failed := p.listAll(ctx, queries, policies.Synced())
-	p.engine.UpdateInventory(slices.DeleteFunc(objects, func(obj *engine.Object) bool {
-		ref := obj.Ref()
-		if ref.APIVersion == "v1" && ref.Kind == "Namespace" {
-			return policies.Excludes("sync", ref.Name)
-		}
-		return policies.Excludes("sync", ref.Namespace)
-	}), nil)
-	return append(missing, failed...)
+	objects, failed := p.listAll(ctx, listings)
+	p.engine.UpdateInventory(objects, nil)
+	return append(missing, failed...), nil
 }
 
 func contextQueries(resource scan.Resource, names []string) []scan.Query {
@@ -119,45 +121,50 @@ func contextQueries(resource scan.Resource, names []string) []scan.Query {
 	return queries
 }
 
-// slim drops the bulk that policies have no use for, since context stays in memory. It is most of a Node.
-// As in the cluster, a Secret keeps its data only if the Config or a SyncSet lists that kind.
-func slim(obj *engine.Object, synced bool) *engine.Object {
-	var content map[string]any
-	if data, err := obj.MarshalJSON(); err != nil || json.Unmarshal(data, &content) != nil {
-		return obj
-	}
-	unstructured.RemoveNestedField(content, "metadata", "managedFields")
-	unstructured.RemoveNestedField(content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	switch ref := obj.Ref(); {
-	case ref.APIVersion != "v1":
-	case ref.Kind == "Node":
-		unstructured.RemoveNestedField(content, "status", "images")
-	case ref.Kind == "Secret" && !synced:
-		delete(content, "data")
-	}
-	data, err := json.Marshal(content)
-	if err != nil {
-		return obj
-	}
-	slimmed, _ := engine.ParseObject(data)
-	return cmp.Or(slimmed, obj)
+// listing is a query, with the function that trims each of its objects or leaves it out.
+type listing struct {
+	scan.Query
+	admit func(*unstructured.Unstructured) bool
 }
 
-// listAll returns the objects of the queries that could be listed in full, and the kinds of the others.
-func (p *preparation) listAll(ctx context.Context, queries []scan.Query, synced []schema.GroupVersionKind) (all []*engine.Object, failed []schema.GroupVersionKind) {
+func (l listing) read(ctx context.Context, client *scan.Client) (objects []*engine.Object, err error) {
+	var unreadable error
+	err = client.Each(ctx, l.Query, func(obj *engine.Object) {
+		if trimmed, err := l.trim(obj); err != nil {
+			unreadable = err
+		} else if trimmed != nil {
+			objects = append(objects, trimmed)
+		}
+	})
+	return objects, cmp.Or(err, unreadable)
+}
+
+func (l listing) trim(obj *engine.Object) (*engine.Object, error) {
+	var u unstructured.Unstructured
+	data, err := obj.MarshalJSON()
+	if err == nil {
+		err = u.UnmarshalJSON(data)
+	}
+	if err != nil || !l.admit(&u) {
+		return nil, err
+	}
+	if data, err = u.MarshalJSON(); err != nil {
+		return nil, err
+	}
+	return engine.ParseObject(data)
+}
+
+// listAll returns the objects of the listings that could be read in full, and the kinds of the others.
+func (p *preparation) listAll(ctx context.Context, listings []listing) (all []*engine.Object, failed []schema.GroupVersionKind) {
 	var group errgroup.Group
 	group.SetLimit(parallelLists)
-	for _, query := range queries {
-		resource := query.Resource
+	for _, l := range listings {
 		group.Go(func() error {
-			var objects []*engine.Object
-			err := p.client.Each(ctx, query, func(obj *engine.Object) {
-				objects = append(objects, slim(obj, slices.Contains(synced, resource.GroupVersionKind)))
-			})
+			objects, err := l.read(ctx, p.client)
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			if err != nil {
-				p.gaps, failed = append(p.gaps, scan.Gap{What: resource.String(), Reason: err.Error()}), append(failed, resource.GroupVersionKind)
+				p.gaps, failed = append(p.gaps, scan.Gap{What: l.Resource.String(), Reason: err.Error()}), append(failed, l.Resource.GroupVersionKind)
 			} else {
 				all = append(all, objects...)
 			}

@@ -1,7 +1,8 @@
-// Package catalog shows the built-in policies to people.
+// Package catalog knows the built-in policies, and shows them to people.
 package catalog
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -50,6 +51,23 @@ func (c Catalog) Kinds() []string {
 	return kinds
 }
 
+// Has reports whether a template is a built-in, and not one of a user's in its place.
+func (c Catalog) Has(t *engine.Template) bool {
+	return slices.ContainsFunc(c, func(p policy) bool { return p.kind == t.Kind && sameJSON(p.template, t.Object) })
+}
+
+func sameJSON(a, b *engine.Object) bool {
+	first, err := a.MarshalJSON()
+	second, otherErr := b.MarshalJSON()
+	return err == nil && otherErr == nil && bytes.Equal(first, second)
+}
+
+// Description returns a template's description on one line, or "" if it has none.
+func Description(template *engine.Object) string {
+	meta, _ := template.Metadata() // What cannot be decoded is left out.
+	return strings.Join(strings.Fields(meta.Annotations["description"]), " ")
+}
+
 // WriteList writes a line for each policy, with the first sentence of its description.
 func (c Catalog) WriteList(w io.Writer) error {
 	lines := []string{"KIND\tDEFAULT\tCHECKS"}
@@ -63,7 +81,7 @@ func (c Catalog) WriteList(w io.Writer) error {
 		if err := p.constraint.Decode(&constraint); err != nil {
 			return err
 		}
-		summary, _, _ := strings.Cut(strings.Join(strings.Fields(p.template.Annotation("description")), " ")+" ", ". ")
+		summary, _, _ := strings.Cut(Description(p.template)+" ", ". ")
 		lines = append(lines, fmt.Sprintf("%s\t%s\t%s", p.kind, constraint.Spec.Action, summary))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

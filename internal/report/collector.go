@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/catalog"
 	"github.com/wicket-policy/wicket/internal/manifest"
 )
 
@@ -40,7 +41,7 @@ func NewCollector(policies *engine.Policies) *Collector {
 	}
 	if policies != nil {
 		for _, template := range policies.Templates() {
-			c.descriptions[template.Kind] = strings.Join(strings.Fields(template.Object.Annotation("description")), " ")
+			c.descriptions[template.Kind] = catalog.Description(template.Object)
 		}
 	}
 	return c

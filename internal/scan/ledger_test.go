@@ -27,7 +27,7 @@ func TestLedgerKeepsNoObject(t *testing.T) {
 	before := heapInUse()
 	for i := range pods {
 		pod, err := Resource{GroupVersionKind: namespaceResource().GroupVersion().WithKind("Pod")}.parse(fmt.Appendf(nil,
-			`{"metadata":{"namespace":"team-%d","name":"checkout-7d9f8b6c5-%05d","uid":"%036d","annotations":{"app":"app"},
+			`{"metadata":{"namespace":"team-%d","name":"checkout-7d9f8b6c5-%05d","uid":"%036d",
 			"ownerReferences":[{"apiVersion":"apps/v1","kind":"ReplicaSet","name":"r%d","controller":true}]},"bulk":%q}`,
 			i%50, i, i, i%50, strings.Repeat("x", 4096)))
 		if err != nil {
@@ -36,7 +36,7 @@ func TestLedgerKeepsNoObject(t *testing.T) {
 		result := &engine.Result{}
 		for j := range findingsEach {
 			result.Findings = append(result.Findings, engine.Finding{
-				Constraint: constraint, Container: pod.Annotation("app"), Message: fmt.Sprint("Pod ", pod.Ref().Name, " breaks rule ", j),
+				Constraint: constraint, Container: pod.Ref().Name[:len("checkout")], Message: fmt.Sprint("Pod ", pod.Ref().Name, " breaks rule ", j),
 			})
 		}
 		ledger.put(owners.MemberOf(pod), result, nil)

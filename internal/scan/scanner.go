@@ -148,8 +148,8 @@ func (s *Scanner) patterns(policies *engine.Policies) []schema.GroupKind {
 		return patterns
 	}
 	var synced []schema.GroupKind
-	for _, kind := range policies.Synced() {
-		if slices.ContainsFunc(patterns, func(p schema.GroupKind) bool { return matches(p, kind.GroupKind()) }) {
+	for _, kind := range policies.Context() {
+		if kind.Listed && slices.ContainsFunc(patterns, func(p schema.GroupKind) bool { return matches(p, kind.GroupKind()) }) {
 			synced = append(synced, kind.GroupKind())
 		}
 	}

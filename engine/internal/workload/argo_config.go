@@ -10,11 +10,21 @@ type argoConfig struct {
 	defaults                value.Value
 }
 
+// argoConfigNames returns the names that Argo's manifests and Helm chart give to
+// the controller's ConfigMap.
+func argoConfigNames() []string {
+	return []string{
+		"workflow-controller-configmap",
+		"argo-workflows-workflow-controller-configmap",
+		"argo-workflow-controller-configmap",
+	}
+}
+
 // findArgoConfig looks in data.inventory.namespace. A ConfigMap in the
 // workflow's own namespace belongs to a controller installed there. Otherwise
 // the cluster's controller applies, if there is just one.
 func findArgoConfig(namespaces value.Value, namespace string, b *budget) argoConfig {
-	names := ConfigMapNames()
+	names := argoConfigNames()
 	candidates := func(found []value.Value, objects value.Value) []value.Value {
 		configMaps := objects.At("v1", "ConfigMap")
 		for _, name := range names {

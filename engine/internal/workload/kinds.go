@@ -60,22 +60,6 @@ func Kinds() []schema.GroupKind {
 	return out
 }
 
-// Context returns the kinds that Expand reads from the inventory. Of
-// ConfigMaps it reads only those that ConfigMapNames lists.
-func Context() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}, {Version: "v1", Kind: "LimitRange"}}
-}
-
-// ConfigMapNames returns the names that Argo's manifests and Helm chart give to
-// the controller's ConfigMap.
-func ConfigMapNames() []string {
-	return []string{
-		"workflow-controller-configmap",
-		"argo-workflows-workflow-controller-configmap",
-		"argo-workflow-controller-configmap",
-	}
-}
-
 // only is the result of a generator that has one draft, or none when d is nil.
 func only(d *draft) iter.Seq[*draft] {
 	return func(yield func(*draft) bool) {

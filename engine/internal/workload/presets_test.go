@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -84,7 +85,7 @@ func TestNarrowSelectorSelectsNothingMore(t *testing.T) {
 func TestComparingLongSelectorsStopsAtTheDeadline(t *testing.T) {
 	long := selectorOf(fromText("{spec: {selector: {matchLabels: {" + repeat(200, ",", func(i int) string { return fmt.Sprintf("k%d: v", i) }) + "}}}}"))
 	var call rego.Call
-	call.Begin(t.Context(), time.Unix(1, 0), nil)
+	call.Begin(t.Context(), limit.Limits{Deadline: time.Unix(1, 0)}, nil)
 	var err error
 	func() {
 		defer builtin.Recover(&err)

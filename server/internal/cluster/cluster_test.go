@@ -60,26 +60,30 @@ func TestRulesCoverWhatConstraintsNeed(t *testing.T) {
 func TestHeartbeatsChangeNothing(t *testing.T) {
 	const node = `{apiVersion: v1, kind: Node, metadata: {name: a, resourceVersion: "%[1]d", managedFields: [{time: "%[1]d"}]},
   status: {conditions: [{type: Ready, status: "%[2]s", lastHeartbeatTime: "%[1]d"}]}}`
-	convert := func(wanted demand, beat int, ready string, old *content) *content {
+	e := engine.New(engine.Options{})
+	config, err := engine.ParseYAML([]byte(`{apiVersion: config.gatekeeper.sh/v1alpha1, kind: Config, metadata: {name: config},
+  spec: {sync: {syncOnly: [{version: v1, kind: Node}]}}}`))
+	if err = errors.Join(err, e.Load(t.Context(), config...)); err != nil {
+		t.Fatal(err)
+	}
+	spec := contextSpecs(e.Policies(), nil)[schema.GroupVersionKind{Version: "v1", Kind: "Node"}]
+	convert := func(beat int, ready string, old *content) *content {
 		var u unstructured.Unstructured
 		if err := yaml.Unmarshal(fmt.Appendf(nil, node, beat, ready), &u.Object); err != nil {
 			t.Fatal(err)
 		}
-		trim(&u, wanted)
-		next, err := newContent(&u, old)
+		next, err := spec.Convert(&u, old)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return next
 	}
-	for wanted, seesStatus := range map[demand]bool{byBuiltins: false, byTemplate: true, byName: true} {
-		first := convert(wanted, 1, "True", nil)
-		if convert(wanted, 2, "True", first) != first {
-			t.Errorf("demand %d: a heartbeat changed the Node", wanted)
-		}
-		if changed := convert(wanted, 3, "False", first) != first; changed != seesStatus {
-			t.Errorf("demand %d: a new status changed the Node: %t", wanted, changed)
-		}
+	first := convert(1, "True", nil)
+	if convert(2, "True", first) != first {
+		t.Error("a heartbeat changed the Node")
+	}
+	if convert(3, "False", first) == first {
+		t.Error("a new status did not change the Node")
 	}
 }
 

@@ -22,8 +22,10 @@ type contextSync struct {
 	*Manager
 	watched   *watch.Set[content]
 	listeners []func([]engine.Ref)
-	pending   []schema.GroupVersionKind
-	counted   map[string]int // the kinds that have a series, with their objects
+	// specs are those of the policies in latest.
+	specs   map[schema.GroupVersionKind]watch.Spec[content]
+	pending []schema.GroupVersionKind
+	counted map[string]int // the kinds that have a series, with their objects
 
 	// changed triggers when the policies or a phase in latest change.
 	changed loop.Signal
@@ -65,7 +67,10 @@ func (c *contextSync) reconcile(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	c.watched.Want(ctx, contextSpecs(policies, c.builtins), crds)
+	if latest := c.latest.Load(); latest == nil || latest.policies != policies {
+		c.specs = contextSpecs(policies, c.builtins)
+	}
+	c.watched.Want(ctx, c.specs, crds)
 	changes, states := c.watched.Drain()
 	// Objects first: a kind that is no longer pending must be complete.
 	c.updateInventory(changes)
@@ -98,6 +103,10 @@ func (c *contextSync) updateInventory(changes map[watch.Key]*content) {
 	c.config.Engine.UpdateInventory(put, remove)
 	c.config.Metrics.Duration.Observe(time.Since(start).Seconds())
 	c.config.Metrics.LastRun.SetToCurrentTime()
+	c.announce(changed)
+}
+
+func (c *contextSync) announce(changed []engine.Ref) {
 	for _, notify := range c.listeners {
 		notify(changed)
 	}
@@ -115,6 +124,8 @@ func (c *contextSync) updatePending(states map[schema.GroupVersionKind]watch.Sta
 	if !slices.Equal(pending, c.pending) {
 		c.pending = pending
 		c.config.Engine.SetPending(pending)
+		// Verdicts in any namespace may change, even if the kind has no objects.
+		c.announce([]engine.Ref{{}})
 	}
 }
 

@@ -18,13 +18,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/catalog"
 	"github.com/wicket-policy/wicket/internal/crd"
-	"github.com/wicket-policy/wicket/policies"
 	"github.com/wicket-policy/wicket/server/internal/cluster/loop"
 )
 
-// specDigestKey is an annotation that exists only in the cache.
-const specDigestKey = "wicket.dev/spec-digest"
+const (
+	// specDigestKey is an annotation that exists only in the cache.
+	specDigestKey = "wicket.dev/spec-digest"
+	// replacedLabel marks the CRD of a built-in while it has the schema of a user's template.
+	replacedLabel = "wicket.dev/replaced"
+)
 
 // trimCRD drops the schemas, which run to megabytes. A constraint CRD keeps a
 // digest of its spec, to show whether it needs an update.
@@ -71,16 +75,9 @@ func (m *Manager) cachedCRD(ctx context.Context, name string) (*apiextensionsv1.
 	return &definition, nil
 }
 
-func (m *Manager) findBuiltins() error {
-	templates, err := policies.Templates()
-	if err != nil {
-		return err
-	}
-	m.builtins = map[string]bool{}
-	for _, t := range templates {
-		m.builtins[t.Ref().Name] = true
-	}
-	return nil
+func (m *Manager) findBuiltins() (err error) {
+	m.builtins, err = catalog.Read()
+	return err
 }
 
 // crdWriter keeps a CRD for each loaded template. The garbage collector removes
@@ -155,8 +152,16 @@ func (w *crdWriter) write(ctx context.Context, t *engine.Template, existing *api
 	if err != nil {
 		return err
 	}
-	// A built-in outlives an object that overrides it, and so must its constraints.
-	if uid := t.Object.UID(); uid != "" && !w.builtins[t.Name] {
+	switch uid := t.Object.UID(); {
+	case w.builtins.Has(t):
+		// An upgrade applies the new CRDs first. Putting this version's back would prune their new fields.
+		if existing != nil && existing.Labels[replacedLabel] == "" {
+			return nil
+		}
+	case slices.Contains(w.builtins.Kinds(), t.Kind):
+		// It gets no owner: a built-in outlives what replaces it, and so must its constraints.
+		metav1.SetMetaDataLabel(&want.ObjectMeta, replacedLabel, "true")
+	case uid != "":
 		want.OwnerReferences = []metav1.OwnerReference{{
 			APIVersion: "templates.gatekeeper.sh/v1", Kind: crd.ConstraintTemplate, Name: t.Name, UID: types.UID(uid), Controller: new(true),
 		}}
@@ -177,6 +182,7 @@ func (w *crdWriter) write(ctx context.Context, t *engine.Template, existing *api
 	if updated.Labels == nil {
 		updated.Labels = map[string]string{}
 	}
+	delete(updated.Labels, replacedLabel)
 	maps.Copy(updated.Labels, want.Labels)
 	return w.GetClient().Update(ctx, updated)
 }
@@ -188,7 +194,8 @@ func upToDate(existing, want *apiextensionsv1.CustomResourceDefinition) bool {
 		}
 	}
 	digest, err := specDigest(want)
-	return err == nil && existing.Annotations[specDigestKey] == digest && hasOwners(existing, want)
+	return err == nil && existing.Annotations[specDigestKey] == digest && hasOwners(existing, want) &&
+		existing.Labels[replacedLabel] == want.Labels[replacedLabel]
 }
 
 func hasOwners(existing, want *apiextensionsv1.CustomResourceDefinition) bool {

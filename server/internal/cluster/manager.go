@@ -29,6 +29,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/catalog"
 	"github.com/wicket-policy/wicket/server/internal/cluster/leader"
 	"github.com/wicket-policy/wicket/server/internal/cluster/watch"
 	"github.com/wicket-policy/wicket/server/internal/metrics"
@@ -66,7 +67,7 @@ type Manager struct {
 	config   Config
 	clients  watch.Clients
 	elector  *leader.Elector
-	builtins map[string]bool // by template name
+	builtins catalog.Catalog
 
 	policies *policyLoader
 	context  *contextSync

@@ -4,13 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/crd"
+	"github.com/wicket-policy/wicket/internal/inventory"
 )
 
 // content is an object as the engine gets it.
@@ -19,12 +19,9 @@ type content struct {
 	digest [sha256.Size]byte
 }
 
-// newContent drops the bookkeeping that changes with every write or doubles an
-// object's size, and returns old if what is left is the same.
+// newContent returns old if all but the bookkeeping is the same.
 func newContent(u *unstructured.Unstructured, old *content) (*content, error) {
-	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
-	unstructured.RemoveNestedField(u.Object, "metadata", "resourceVersion")
-	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	inventory.DropBookkeeping(u)
 	data, err := json.Marshal(u.Object)
 	if err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func (s *Sink) Admission(req *engine.Request, result *engine.Result) {
 	}
 }
 
-// Audit emits the Event for one finding of an audit. It never blocks.
+// Audit emits the Event for one violation of an audit. It never blocks.
 func (s *Sink) Audit(ref engine.Ref, uid string, f engine.Finding, auditTimestamp string) {
 	if !s.audit.Emit {
 		return
@@ -82,9 +82,6 @@ func (s *Sink) Audit(ref engine.Ref, uid string, f engine.Finding, auditTimestam
 		return
 	}
 	how := style{eventType: corev1.EventTypeWarning, reason: "AuditViolation"}
-	if f.Action == engine.Notice {
-		how = style{eventType: corev1.EventTypeNormal, reason: "AuditNotice"}
-	}
 	attrs := append(logging.Finding("audit", "violation_audited", &f, resource),
 		slog.String("auditTimestamp", auditTimestamp), slog.String("constraint_namespace", ""))
 	involved := corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: types.UID(uid)}
