@@ -38,7 +38,12 @@ type Constraint struct {
 
 // Actions returns what a violation does at a point, strongest first. It is empty
 // where the constraint is not enforced.
-func (c *Constraint) Actions(point Point) []Action { return slices.Clone(c.actions[point]) }
+func (c *Constraint) Actions(point Point) []Action {
+	if point >= pointCount {
+		return nil
+	}
+	return slices.Clone(c.actions[point])
+}
 
 func compareConstraints(a, b *Constraint) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))

@@ -31,6 +31,8 @@ type task struct {
 	subject    *subject
 	// blocked is why the task cannot be evaluated.
 	blocked error
+	// deferred marks a task that has no outcome after the first turns.
+	deferred bool
 
 	rego []rego.Violation
 	cel  []cel.Violation
@@ -62,6 +64,7 @@ func (r *review) run(ctx context.Context, tasks []task) {
 		}
 		tasks = tasks[n:]
 		if (hurried && c.callsOut) || r.turns(c).Busy() || (!r.evaluate(ctx, own, now.Add(turn)) && hurried) {
+			own[0].deferred = true
 			slow = append(slow, func(deadline time.Time) {
 				start := time.Now()
 				r.evaluate(ctx, own, deadline)
@@ -144,12 +147,8 @@ func (r *review) evaluateOne(ctx context.Context, t *task, deadline time.Time) {
 		}
 	}()
 	limits := limit.Limits{Deadline: deadline, Pool: r.pool, Turns: r.turns(t.constraint)}
-	if r.evaluateWithin(ctx, t, limits); !errors.Is(t.err, limit.ErrCrowded) {
-		return
-	}
-	limits.Pool = nil
-	if err := r.pool.Seat(ctx, deadline, t.constraint.Template.queue, func() { r.evaluateWithin(ctx, t, limits) }); err != nil {
-		t.err = err
+	if t.err = r.evaluateWithin(ctx, t, limits); errors.Is(t.err, limit.ErrCrowded) {
+		t.err = limit.Retry(ctx, limits, t.constraint.Template.queue, func(limits limit.Limits) error { return r.evaluateWithin(ctx, t, limits) })
 	}
 }
 
@@ -162,12 +161,13 @@ func (r *review) turns(c *Constraint) limit.Turns {
 	return c.Template.turns
 }
 
-func (r *review) evaluateWithin(ctx context.Context, t *task, limits limit.Limits) {
+func (r *review) evaluateWithin(ctx context.Context, t *task, limits limit.Limits) (err error) {
 	if t.constraint.cel != nil {
-		t.cel, t.err = t.constraint.cel.Eval(ctx, t.subject.cel, limits)
+		t.cel, err = t.constraint.cel.Eval(ctx, t.subject.cel, limits)
 	} else {
-		t.rego, t.err = t.constraint.rego.Eval(ctx, r.regoInput(t.subject, limits))
+		t.rego, err = t.constraint.rego.Eval(ctx, r.regoInput(t.subject, limits))
 	}
+	return err
 }
 
 func (r *review) regoInput(s *subject, limits limit.Limits) rego.Input {

@@ -126,7 +126,7 @@ func (p *Policies) Kinds(point Point) []schema.GroupKind {
 	var kinds []schema.GroupKind
 	workloads := false
 	for _, c := range p.constraints {
-		if len(c.actions[point]) > 0 {
+		if len(c.Actions(point)) > 0 {
 			kinds, workloads = append(kinds, c.matcher.Kinds()...), workloads || c.Workloads
 		}
 	}

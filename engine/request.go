@@ -86,6 +86,9 @@ func (r *Request) completed() *Request {
 // ObjectRequest returns the request for an object that no one is writing, as an
 // audit finds it. It has no operation, user or old object.
 func ObjectRequest(object *Object) *Request {
+	if object == nil {
+		return nil // Review refuses it.
+	}
 	meta := object.value.Field("metadata")
 	r := &Request{Kind: object.gvk(), Name: meta.Field("name").Str(), Namespace: meta.Field("namespace").Str(), Object: object}
 	r.finish(value.Value{})

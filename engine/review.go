@@ -51,7 +51,8 @@ type review struct {
 // single constraint; an error means that no decision was reached.
 //
 // When ctx has a deadline, the constraints that are still running then are
-// reported as timed out, and all others still decide.
+// reported as timed out, and all others still decide. Such reviews at the Webhook
+// point also share limits on memory, under which one may wait or fail with ErrBusy.
 func (e *Engine) Review(ctx context.Context, request *Request, options ReviewOptions) (*Result, error) {
 	r := review{settings: &e.options, policies: e.policies.Load(), context: e.context.Load(), options: options, result: &Result{}}
 	switch {

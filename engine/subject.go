@@ -94,21 +94,27 @@ func (r *review) subjects(request *Request) ([]*subject, error) {
 	return subjects, nil
 }
 
-// shownPods holds the fields of the applied object whose Pods workload constraints see.
-// An ExpansionTemplate for a kind that implies Pods anyway would show them twice.
-type shownPods map[string]bool
+// shownPods holds the Pods that workload constraints see. An ExpansionTemplate
+// for a kind that implies Pods anyway would show them twice.
+type shownPods map[shownPod]bool
+
+// shownPod is a field of the applied object, and the action that an ExpansionTemplate gives to its findings.
+type shownPod struct{ field, action string }
 
 // add hides from workload constraints the Pods that earlier calls have shown, and returns subjects.
 func (shown shownPods) add(subjects []*subject) []*subject {
-	var fields []string
+	var pods []shownPod
 	for _, s := range subjects {
 		if s.forWorkloads && s.underivable == nil && s.target.Group == "" && s.target.Kind == "Pod" {
-			field := s.locate(nil).String()
-			s.forWorkloads, fields = !shown[field], append(fields, field)
+			pod := shownPod{field: s.locate(nil).String()}
+			if s.child != nil {
+				pod.action = s.child.Action
+			}
+			s.forWorkloads, pods = !shown[pod], append(pods, pod)
 		}
 	}
-	for _, field := range fields {
-		shown[field] = true
+	for _, pod := range pods {
+		shown[pod] = true
 	}
 	return subjects
 }

@@ -23,3 +23,12 @@ func TestAWorkloadConstraintSeesEachExpandedObjectOnce(t *testing.T) {
 		"warn workloads: CronJob", "warn workloads: Pod (spec.jobTemplate.spec.template)",
 		"warn workloads: [Implied by extra] Pod (spec.extra)", "warn workloads: [Implied by jobs] Job")
 }
+
+func TestOneExpansionTemplatesActionDoesNotHideAnothers(t *testing.T) {
+	const expansion = `{apiVersion: expansion.gatekeeper.sh/v1beta1, kind: ExpansionTemplate, metadata: {name: %s}, spec: {enforcementAction: %q,
+  applyTo: [{groups: [x], versions: [v1], kinds: [Thing]}], templateSource: spec, generatedGVK: {version: v1, kind: Pod}}}`
+	e := load(t, engine.Options{}, always(), constraint("Always", `c, annotations: {wicket.dev/workloads: "true"}`, `match: {kinds: [{kinds: [Pod]}]}`),
+		fmt.Sprintf(expansion, "a", "warn"), fmt.Sprintf(expansion, "b", ""))
+	thing := create(t, `{apiVersion: x/v1, kind: Thing, metadata: {name: t, namespace: shop}, spec: {spec: {containers: [{name: app}]}}}`)
+	expect(t, review(t, e, thing, engine.Webhook).Findings, "deny c: [Implied by b] no (spec)", "warn c: [Implied by a] no (spec)")
+}

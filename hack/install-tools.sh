@@ -65,10 +65,9 @@ go_tool() {
 own_apt() {
   command -v apt-get >/dev/null || return 1
   local options=(-qq --yes -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt" -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)")
-  if [ ! -d "$dir/apt" ]; then
-    mkdir -p "$dir/apt/lists/partial" "$dir/apt/archives/partial"
-    apt-get "${options[@]}" update 2>/dev/null
-  fi
+  mkdir -p "$dir/apt/lists/partial" "$dir/apt/archives/partial"
+  # One broken source must not stop the others from serving.
+  apt-get "${options[@]}" update || true
   (cd "$dir/apt/archives" && apt-get "${options[@]}" "$@" >/dev/null)
 }
 

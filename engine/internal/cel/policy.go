@@ -53,7 +53,7 @@ func (t *Template) Bind(constraint value.Value) *Policy {
 
 func (p *Policy) activate(ctx context.Context, in *Input, limits limit.Limits) *activation {
 	a := &activation{policy: p, input: in, values: slices.Clone(p.constants)}
-	a.meter.clock, a.meter.loan = limits.Clock(ctx), limit.Loan{Pool: limits.Pool}
+	a.meter.clock, a.meter.loan = limits.Clock(ctx), limits.Loan()
 	a.values[anyObjectSlot] = in.anyObject
 	a.frame.Activation = a
 	return a

@@ -23,6 +23,8 @@ type Limits struct {
 	Pool *Pool
 	// Turns is where it waits for a processor once it has run for long.
 	Turns Turns
+	// share is what the pool has set aside for it.
+	share int
 }
 
 // Clock returns the clock of an evaluation that begins now.

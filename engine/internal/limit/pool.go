@@ -1,11 +1,9 @@
 package limit
 
 import (
-	"context"
 	"errors"
 	"math"
 	"sync/atomic"
-	"time"
 )
 
 const (
@@ -19,14 +17,14 @@ const (
 )
 
 // ErrCrowded ends an evaluation for which the pool has no room. It is no fault of
-// the policy: the evaluation should start again in a seat.
+// the policy: call Retry.
 var ErrCrowded = errors.New("other evaluations hold the memory")
 
 // Pool bounds the memory of evaluations that run side by side. The limit of each one
 // does not: a policy that allocates without end does so in every request.
 //
 // Evaluations borrow from the pool as they grow. One that is refused drops all that it
-// has built, and waits for one of a few seats, in which only its own limit holds.
+// has built, and waits for room or for one of a few seats, in which only its own limit holds.
 type Pool struct {
 	lent  atomic.Int64
 	seats chan struct{}
@@ -35,61 +33,50 @@ type Pool struct {
 // NewPool returns a pool that has lent nothing.
 func NewPool() *Pool { return &Pool{seats: make(chan struct{}, seats)} }
 
-// Queue is where the evaluations of one template wait for a seat. It lets one through
-// at a time, so that a template cannot keep the seats from the others.
-type Queue chan struct{}
-
-// NewQueue returns an empty queue.
-func NewQueue() Queue { return make(Queue, 1) }
-
-// Seat waits for a seat, and calls evaluate in it.
-func (p *Pool) Seat(ctx context.Context, deadline time.Time, queue Queue, evaluate func()) error {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	for _, places := range []chan struct{}{queue, p.seats} {
-		select {
-		case places <- struct{}{}:
-			defer func() { <-places }()
-		case <-ctx.Done():
-			return ctx.Err()
+// borrow takes bytes if they are there. What does not fit must not be counted
+// even for a moment, or it would turn others away.
+func (p *Pool) borrow(bytes int) bool {
+	for {
+		lent := p.lent.Load()
+		if int64(bytes) > PoolSize-lent {
+			return false
+		}
+		if p.lent.CompareAndSwap(lent, lent+int64(bytes)) {
+			return true
 		}
 	}
-	evaluate()
-	return nil
 }
+
+func (p *Pool) give(bytes int) { p.lent.Add(-int64(bytes)) }
 
 // Loan is what one evaluation holds of a pool. Without a pool it has no bound.
 type Loan struct {
-	Pool  *Pool
-	bytes int
+	Pool *Pool
+	// share was borrowed for the evaluation before it began, and bytes since.
+	share, bytes int
 }
+
+// Loan returns the loan of an evaluation that begins now.
+func (l Limits) Loan() Loan { return Loan{Pool: l.Pool, share: l.share} }
 
 // Cover makes the loan enough for total bytes, and returns how many it is enough for.
 func (l *Loan) Cover(total int) (int, error) {
 	if l.Pool == nil {
 		return math.MaxInt, nil
 	}
-	if total > unlent+l.bytes {
-		more := total - l.bytes
-		// What cannot fit must not be counted even for a moment, or it would turn others away.
-		for {
-			lent := l.Pool.lent.Load()
-			if int64(more) > PoolSize-lent {
-				return 0, ErrCrowded
-			}
-			if l.Pool.lent.CompareAndSwap(lent, lent+int64(more)) {
-				break
-			}
+	if more := total - l.share - l.bytes; more > unlent {
+		if !l.Pool.borrow(more) {
+			return 0, ErrCrowded
 		}
-		l.bytes = total
+		l.bytes += more
 	}
-	return unlent + l.bytes, nil
+	return unlent + l.share + l.bytes, nil
 }
 
-// Return gives all back.
+// Return gives back what Cover has borrowed.
 func (l *Loan) Return() {
 	if l.bytes > 0 {
-		l.Pool.lent.Add(-int64(l.bytes))
+		l.Pool.give(l.bytes)
 		l.bytes = 0
 	}
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // maxStrays is how many abandoned calls of one family may go on before the next has to wait.
-const maxStrays = 2
+// That fails sound calls too, so it is as many as leave the processors usable.
+const maxStrays = 16
 
 // Background runs OPA's code that may not look at the clock, and gives up waiting when
 // the evaluation must end. Go cannot stop it: it becomes a stray, and runs to its end

@@ -19,7 +19,7 @@ func TestStraysDoNotPileUp(t *testing.T) {
 		background.Run(&c, function, size, work)
 		return nil
 	}
-	started, release := make(chan struct{}, 10), make(chan struct{})
+	started, release := make(chan struct{}, 2*maxStrays), make(chan struct{})
 	for range cap(started) {
 		if err := run(time.Millisecond, "f", 1<<20, func() { started <- struct{}{}; <-release }); !errors.Is(err, context.DeadlineExceeded) {
 			t.Fatalf("got %v", err)

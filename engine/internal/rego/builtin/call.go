@@ -51,7 +51,7 @@ type Call struct {
 // Begin starts an evaluation. derived may be nil.
 func (c *Call) Begin(ctx context.Context, limits limit.Limits, derived *Cache) {
 	*c = Call{
-		clock: limits.Clock(ctx), loan: limit.Loan{Pool: limits.Pool},
+		clock: limits.Clock(ctx), loan: limits.Loan(),
 		derived: derived, fuel: checkInterval,
 	}
 }
