@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func agree(t *testing.T, seed uint64, first value.Value, met map[string]int) {
 	g := newGenerator(seed)
 	source := Source{Rego: g.policy(), Version: ast.RegoV1}
 	template, err := Compile(source, Options{})
-	if err != nil {
+	if err != nil || strings.Contains(template.Fallback(), "not a string") {
 		met["refused"]++
 		return
 	}
@@ -53,7 +54,8 @@ func agree(t *testing.T, seed uint64, first value.Value, met map[string]int) {
 	for range 12 {
 		in.Limits.Deadline = time.Now().Add(2 * time.Second)
 		violations, err := oracle.Eval(t.Context(), in)
-		if errors.Is(err, context.DeadlineExceeded) {
+		// The interpreter's index of comprehensions has faults of its own, which define no answer.
+		if errors.Is(err, context.DeadlineExceeded) || (err != nil && strings.Contains(err.Error(), "that requires evaluation")) {
 			return
 		}
 		in.Limits.Deadline = time.Time{}
@@ -92,6 +94,8 @@ func FuzzCompiler(f *testing.F) {
 	f.Add(uint64(1), `{"a":[{"a":1,"b":"a"},{"a":1,"b":"b"}],"b":{"c":[0]},"c":"a"}`)
 	f.Add(uint64(2), `{"a":{"0":1,"":[[],{}]},"b":["é",1e300,-0.5,9223372036854775807],"c":"0"}`)
 	f.Fuzz(func(t *testing.T, seed uint64, object string) {
+		// The fuzzer changes numbers by little, and would keep to the same few policies.
+		seed ^= uint64(crc32.ChecksumIEEE([]byte(object))) << 32
 		v, err := value.ParseJSON(object)
 		if err != nil || len(object) > 500 {
 			v = newGenerator(^seed).value(4)

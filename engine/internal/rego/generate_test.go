@@ -114,6 +114,9 @@ func (g *generator) term(depth int) string {
 		return fmt.Sprintf("%s(%s)", g.pick(g.functions...), g.ref())
 	case n < 17:
 		return fmt.Sprintf(g.pick("[%s, %s]", `{"a": %s, "b": %s}`, "{%s, %s}", `sprintf("%%v-%%v", [%s, %s])`, "{%s: %s}"), g.term(depth-1), g.term(depth-1))
+	case n == 17:
+		return fmt.Sprintf(g.pick("(%s == %s)", "(%s + %s)", "({%s} - {%s})", "({%s} | {%s})", "[%s, %s][1]", "object.union(%s, %s)", "array.concat(%s, %s)"),
+			opaque(g.term(depth-1)), opaque(g.term(0)))
 	}
 	defer g.scope()()
 	body := g.body(depth - 1)
@@ -128,8 +131,14 @@ func (g *generator) scope() func() {
 
 func (g *generator) loop() string {
 	source := g.ref()
-	if g.IntN(3) == 0 {
+	switch g.IntN(12) {
+	case 0, 1, 2:
 		return fmt.Sprintf("some %s, %s in %s", g.bind(), g.bind(), source)
+	case 3:
+		return fmt.Sprintf(g.pick("[%s, %s] := %s[_]", `{"a": %s, "c": %s} := %s[_]`, "some [%s, %s] in %s", "some %[1]s, %[2]s; walk(%[3]s, [%[1]s, %[2]s])"), g.bind(), g.bind(), source)
+	case 4:
+		other := g.ref()
+		return fmt.Sprintf(g.pick("some %[1]s; %[2]s[%[1]s] == %[3]s[%[1]s]", "some %[1]s; %[2]s[%[1]s].a = %[3]s[_]", "some %[1]s; %[2]s[%[1]s]; not %[3]s[%[1]s]"), g.bind(), source, other)
 	}
 	return fmt.Sprintf("%s := %s%s", g.bind(), source, g.pick("[_]", "[_]", "[_][_]", "[_].a"))
 }
@@ -197,7 +206,8 @@ func (g *generator) policy() string {
 		name := fmt.Sprint("r", i)
 		var params []string
 		kind := g.pick("", "", " := %[2]s", " contains %[2]s", " contains %[2]s", ` contains {"a": %[1]s, "b": %[2]s}`,
-			"[%[1]s] := %[2]s", "[%[1]s] contains %[2]s", "(x)", "(x)", "(x) := %[2]s")
+			"[%[1]s] := %[2]s", "[%[1]s] contains %[2]s", "(x)", "(x)", "(x) := %[2]s",
+			".a := %[2]s", ".a contains %[2]s", ".a[%[1]s] := %[2]s", "[%[1]s].b := %[2]s", "([x, _]) := %[2]s", `({"a": x})`)
 		single := kind == "" || kind[0] == '(' || strings.HasPrefix(kind, " :=")
 		if strings.HasPrefix(kind, "(") {
 			params = []string{"x"}
@@ -211,12 +221,15 @@ func (g *generator) policy() string {
 		if single && params == nil && g.IntN(3) == 0 {
 			text += fmt.Sprintf("default %s := %s\n", name, g.scalar())
 		}
+		if params != nil && g.IntN(4) == 0 {
+			text += fmt.Sprintf(g.pick("default %s(_) := %s\n", `%s("a") := %s`+"\n"), name, g.scalar())
+		}
 		if params != nil {
 			g.functions = append(g.functions, name)
 		} else {
 			g.documents, g.typed[name] = append(g.documents, name), true
 		}
-		if strings.Contains(kind, "{") {
+		if strings.Contains(kind, "contains {") {
 			// Some of the rules take a member of their result from the key of a loop.
 			text += fmt.Sprintf(`%s contains {"a": k, "b": x} if { x := %s[k]%s }`+"\n", name, g.pick("input.review.object", "data.inventory"), g.pick("", "[_]", ".a"))
 			text += fmt.Sprintf(`violation contains {"msg": "pattern", "details": x} if %s[{"a": %q, "b": x}]`+"\n", name, g.key())

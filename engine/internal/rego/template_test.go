@@ -107,6 +107,7 @@ func TestFallbackIsVisibleAndRight(t *testing.T) {
 	for reason, rules := range map[string]string{
 		"chosen by a variable":         deny(`name := input.review.object; data.lib.texts[name] == "second"`),
 		"an expression that iterates":  deny(`not walk(input.review, [["object"], "a"])`),
+		"a key that is not a string":   "p[1] contains 2 if input.review.none\n" + deny(`p == {1: set()}`),
 		"planned as a single function": "p[x].a := p[x].b if x := 1\np[x].b := 2 if x := 1\n" + deny(`p[1].a == 2`),
 	} {
 		lib := "package lib.texts\na := \"first\"\nb := \"second\""

@@ -23,6 +23,7 @@ func Build(modules []*ast.Module, entry string, capabilities *ast.Capabilities, 
 			p, err = nil, fmt.Errorf("%v", r)
 		}
 	}()
+	checkHeads(modules)
 	policy, err := planWithOPA(modules, entry, capabilities)
 	if err != nil {
 		return nil, err
