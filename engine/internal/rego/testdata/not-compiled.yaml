@@ -43,6 +43,3 @@ the compiler does not take a rule that is chosen by a variable:
 - 'v1 negation/neg: ref with variable (hit) and virtual doc (miss))'
 - 'v1 negation/neg: ref with variable (miss) and virtual doc (hit)'
 - v1 partialobjectdoc/ref
-the compiler does not take a rule under a key that is not a string:
-- v0 refheads/general, input var
-- v1 refheads/general, input var
