@@ -2,7 +2,6 @@
 package catalog
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/same"
 	"github.com/wicket-policy/wicket/internal/suggest"
 	"github.com/wicket-policy/wicket/policies"
 )
@@ -53,13 +53,7 @@ func (c Catalog) Kinds() []string {
 
 // Has reports whether a template is a built-in, and not one of a user's in its place.
 func (c Catalog) Has(t *engine.Template) bool {
-	return slices.ContainsFunc(c, func(p policy) bool { return p.kind == t.Kind && sameJSON(p.template, t.Object) })
-}
-
-func sameJSON(a, b *engine.Object) bool {
-	first, err := a.MarshalJSON()
-	second, otherErr := b.MarshalJSON()
-	return err == nil && otherErr == nil && bytes.Equal(first, second)
+	return slices.ContainsFunc(c, func(p policy) bool { return p.kind == t.Kind && same.Content(p.template, t.Object) })
 }
 
 // Description returns a template's description on one line, or "" if it has none.

@@ -1,7 +1,6 @@
 package policyfiles
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/manifest"
+	"github.com/wicket-policy/wicket/internal/same"
 	"github.com/wicket-policy/wicket/internal/suggest"
 )
 
@@ -69,16 +69,10 @@ func (b *Bundle) keep(doc *manifest.Document, seen map[engine.Ref]*manifest.Docu
 	case !repeated:
 		seen[key] = doc
 		b.Policies.Documents = append(b.Policies.Documents, doc)
-	case !sameContent(earlier.Object, doc.Object):
+	case !same.Content(earlier.Object, doc.Object):
 		b.refuse(doc, "metadata.name", fmt.Sprintf("%s %s differs from the one at %s: rename or remove one of them",
 			ref.Kind, ref.Name, earlier.Locate("metadata.name").In(earlier.File)))
 	}
-}
-
-func sameContent(a, b *engine.Object) bool {
-	first, errFirst := a.MarshalJSON()
-	second, errSecond := b.MarshalJSON()
-	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
 }
 
 func (b *Bundle) refuse(doc *manifest.Document, field, message string) {

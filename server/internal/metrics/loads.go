@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/same"
 )
 
 // Source is where policies come from.
@@ -176,12 +176,7 @@ func setCounts(gauges *prometheus.GaugeVec, group string, objects []*engine.Obje
 
 // changed looks at the content, since a reload parses every file again.
 func changed(before, after *engine.Object) bool {
-	if before == nil || before == after {
-		return before == nil
-	}
-	old, _ := before.MarshalJSON()
-	now, _ := after.MarshalJSON()
-	return !bytes.Equal(old, now)
+	return before == nil || !same.Content(before, after)
 }
 
 type policyName struct {
