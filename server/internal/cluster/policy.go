@@ -19,9 +19,8 @@ type content struct {
 	digest [sha256.Size]byte
 }
 
-// newContent returns old if all but the bookkeeping is the same.
+// newContent returns old if it has the same content.
 func newContent(u *unstructured.Unstructured, old *content) (*content, error) {
-	inventory.DropBookkeeping(u)
 	data, err := json.Marshal(u.Object)
 	if err != nil {
 		return nil, err
@@ -68,6 +67,7 @@ func policyConverter(kind crd.Kind) func(*unstructured.Unstructured, *policy) (*
 			}
 		}
 		delete(u.Object, "status")
+		inventory.DropBookkeeping(u)
 		if old != nil {
 			p.content = old.content
 		}
