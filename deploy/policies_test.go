@@ -1,14 +1,11 @@
 package deploy
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -151,25 +148,18 @@ func (in *install) testBuiltinCRD(t *testing.T) {
 }
 
 func (in *install) testProviderAndExpansion(t *testing.T) {
-	provider := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	provider := testcluster.Provider(t, "signatures", 20, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"apiVersion": "externaldata.gatekeeper.sh/v1beta1", "kind": "ProviderResponse",
 			"response": {"items": [{"key": "app", "error": "unsigned"}]}}`)
-	}))
-	defer provider.Close()
-	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw}))
-	in.ready(t, readFile(t, "testdata/provider-template.yaml")+fmt.Sprintf(`---
-apiVersion: externaldata.gatekeeper.sh/v1beta1
-kind: Provider
-metadata: {name: signatures}
-spec: {url: %q, timeout: 20, caBundle: %s}
----
+	})
+	in.ready(t, readFile(t, "testdata/provider-template.yaml")+"---\n"+provider+`---
 apiVersion: expansion.gatekeeper.sh/v1beta1
 kind: ExpansionTemplate
 metadata: {name: pod-templates}
 spec:
   applyTo: [{groups: [""], versions: [v1], kinds: [PodTemplate]}]
   templateSource: template
-  generatedGVK: {version: v1, kind: Pod}`, provider.URL, ca), `
+  generatedGVK: {version: v1, kind: Pod}`, `
 apiVersion: constraints.gatekeeper.sh/v1beta1
 kind: SignedImage
 metadata: {name: signed}

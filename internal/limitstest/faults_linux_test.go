@@ -1,27 +1,21 @@
 package limitstest
 
 import (
-	"encoding/base64"
-	"encoding/pem"
-	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/wicket-policy/wicket/internal/testcluster"
 )
 
 // hangingProvider returns a Provider that takes each request and never answers.
 func hangingProvider(t *testing.T) string {
-	provider := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	return testcluster.Provider(t, "hangs", 3600, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
-	}))
-	t.Cleanup(provider.Close)
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw})
-	return fmt.Sprintf(`{apiVersion: externaldata.gatekeeper.sh/v1beta1, kind: Provider, metadata: {name: hangs},
-  spec: {url: %q, timeout: 3600, caBundle: %s}}`, provider.URL, base64.StdEncoding.EncodeToString(ca))
+	})
 }
 
 // fault is a template that cannot reach a verdict. It reports text if it has the timeout to itself.

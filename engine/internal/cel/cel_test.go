@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/wicket-policy/wicket/engine/internal/limit"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -163,7 +165,6 @@ func TestViolations(t *testing.T) {
 	}
 }
 
-// Run under the race detector, this finds a constant that reading it changes.
 func TestRequestsShareConstants(t *testing.T) {
 	template, err := newEnvironment(t).Compile(parse(t, `{"variables": [{"name": "sums", "expression": "{'k': [optional.of(['a'] + ['b'])]}"}],
 		"validations": [{"expression": "variables.sums.k[0].value().join() == 'ab' && '%s'.format([variables.sums.k[0].value()]) != ''"}]}`), false)
@@ -171,8 +172,14 @@ func TestRequestsShareConstants(t *testing.T) {
 		t.Fatal(err)
 	}
 	policy := template.Bind(value.Value{})
-	if policy.constants[template.slots["sums"]] == nil {
+	sums, ok := policy.constants[template.slots["sums"]].(traits.Mapper)
+	if !ok {
 		t.Fatal("the variable was not computed at load")
+	}
+	// A sum of lists is a type of its own, which writes to itself when it is read.
+	sum := sums.Get(types.String("k")).(traits.Lister).Get(types.IntZero).(*types.Optional).GetValue()
+	if plain := types.NewRefValList(types.DefaultTypeAdapter, nil); reflect.TypeOf(sum) != reflect.TypeOf(plain) {
+		t.Errorf("requests share a %T, want a %T", sum, plain)
 	}
 	var requests sync.WaitGroup
 	for range 8 {

@@ -1,14 +1,11 @@
 package reserve_test
 
 import (
-	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -26,7 +23,7 @@ import (
 	"github.com/wicket-policy/wicket/server/internal/reserve"
 )
 
-// needsOwner has a fault on an object without labels.
+// needsOwner has a fault on an object without labels. It makes a claim, or it would not be shown the old object.
 const needsOwner = `---
 apiVersion: templates.gatekeeper.sh/v1
 kind: ConstraintTemplate
@@ -35,7 +32,12 @@ spec:
   crd: {spec: {names: {kind: NeedsOwner}}}
   targets:
     - target: admission.k8s.gatekeeper.sh
-      code: [{engine: K8sNativeValidation, source: {validations: [{expression: "object.metadata.labels.owner != ''"}]}}]
+      rego: |
+        package needsowner
+        violation[{"msg": 0}] { not input.review.object.metadata.labels }
+        violation[{"msg": "", "details": {"wicket": claim}}] {
+          claim := {"outcome": "claim", "budget": "owners", "holder": input.review.object.metadata.labels.owner, "amounts": {"quotas": "1"}}
+        }
 ---
 apiVersion: constraints.gatekeeper.sh/v1beta1
 kind: NeedsOwner
@@ -76,10 +78,15 @@ func failLater(t *testing.T, cluster *rest.Config) {
 	}
 }
 
-func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
+// absentCluster is a port of loopback on which nothing listens.
+func absentCluster(t *testing.T) *rest.Config {
 	ports, err := testcluster.FreePorts(1)
 	check(t, err)
-	review := newReviewer(t, &rest.Config{Host: fmt.Sprint("http://127.0.0.1:", ports[0])}, "default", time.Hour, alwaysClaims)
+	return &rest.Config{Host: fmt.Sprint("http://127.0.0.1:", ports[0])}
+}
+
+func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
+	review := newReviewer(t, absentCluster(t), "default", time.Hour, alwaysClaims)
 	check(t, review(admissionv1.AdmissionRequest{Operation: admissionv1.Delete, OldObject: runtime.RawExtension{Object: quota("shop", "gone", room)}}))
 	check(t, review(admission("shop", "same", quota("shop", "same", room))))
 	if err := review(admission("shop", "grown", quota("shop", "grown", 1))); err == nil || !strings.Contains(err.Error(), "reserve") {
@@ -87,10 +94,8 @@ func TestOnlyAChangedClaimNeedsTheAPIServer(t *testing.T) {
 	}
 }
 
-// asksProvider takes a Provider's address and its CA.
+// asksProvider calls the Provider p.
 const asksProvider = `---
-{apiVersion: externaldata.gatekeeper.sh/v1beta1, kind: Provider, metadata: {name: p}, spec: {url: %q, timeout: 60, caBundle: %s}}
----
 {apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Asks, metadata: {name: all}}
 ---
 apiVersion: templates.gatekeeper.sh/v1
@@ -107,13 +112,11 @@ spec:
 
 func TestAConstraintThatClaimsNothingRunsOnce(t *testing.T) {
 	var calls atomic.Int64
-	provider := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	provider := testcluster.Provider(t, "p", 60, func(w http.ResponseWriter, _ *http.Request) {
 		calls.Add(1)
 		_, _ = io.WriteString(w, `{"apiVersion": "externaldata.gatekeeper.sh/v1beta1", "kind": "ProviderResponse", "response": {}}`)
-	}))
-	defer provider.Close()
-	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw}))
-	review := newReviewer(t, &rest.Config{Host: provider.URL}, "default", time.Hour, fmt.Sprintf(asksProvider, provider.URL, ca))
+	})
+	review := newReviewer(t, absentCluster(t), "default", time.Hour, "---\n"+provider, asksProvider)
 	if check(t, review(admission("shop", "same", quota("shop", "same", room)))); calls.Load() != 1 {
 		t.Errorf("the Provider was asked %d times", calls.Load())
 	}
