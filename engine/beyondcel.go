@@ -11,7 +11,7 @@ import (
 
 // BeyondCEL says what besides its code, its match, the Config and Exemptions decides a constraint's verdicts, or
 // returns "". An API server that runs the same CEL knows nothing of it. denies says whether it would deny.
-func (p *Policies) BeyondCEL(c *Constraint, denies bool) string {
+func (p privatePolicies) BeyondCEL(c *Constraint, denies bool) string {
 	source := match.Source(c.Object.value.At("spec", "match", "source").Str())
 	switch {
 	case c.FilesOnly:

@@ -12,51 +12,20 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/match"
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
 	"github.com/wicket-policy/wicket/engine/internal/value"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // budgetsAnnotation marks a template that states its budgets. It names the core kind that takes from them.
 const budgetsAnnotation = "wicket.dev/budgets"
 
-// Budget is what a constraint allows some namespaces, and how much of that they have.
-type Budget struct {
-	// Constraint is nil in Namespaces.
-	Constraint *Constraint `json:"-"`
-	// Scope is "cluster", "group", "project" or "namespace".
-	Scope     string           `json:"scope"`
-	Name      string           `json:"name"`
-	Resources []BudgetResource `json:"resources"`
-	// Namespaces are those that share the budget.
-	Namespaces []Budget `json:"namespaces,omitempty"`
-}
-
-// BudgetResource has the figures of one resource, as quantities. One that is unknown or unlimited is empty.
-type BudgetResource struct {
-	Resource string `json:"resource"`
-	Budget   string `json:"budget,omitempty"`
-	// Granted is what quotas allow, and Used what their status counts.
-	Granted string `json:"granted"`
-	Used    string `json:"used,omitempty"`
-	// Headroom is how much more can be granted, and Over by how much Granted is above Budget.
-	Headroom string `json:"headroom,omitempty"`
-	Over     string `json:"over,omitempty"`
-	// Largest are the few that hold the most, the largest first.
-	Largest []BudgetHolder `json:"largest,omitempty"`
-}
-
-// BudgetHolder is an object, and its share of a budget.
-type BudgetHolder struct {
-	Name   string `json:"name"`
-	Amount string `json:"amount"`
-}
-
 // Budgets asks the constraints that keep budgets how these stand in the inventory. The skips say what
 // they lacked. An error names each constraint that failed, and comes with the budgets of the others.
-func (e *Engine) Budgets(ctx context.Context) ([]Budget, []Skip, error) {
+func (e privateEngine) Budgets(ctx context.Context) ([]private.Budget, []Skip, error) {
 	r := e.newReview(ReviewOptions{})
 	if r.policies == nil {
 		return nil, nil, errors.New(noPolicies)
 	}
-	var all []Budget
+	var all []private.Budget
 	var failures []error
 	for _, c := range r.policies.constraints {
 		if c.native != nil {
@@ -72,7 +41,7 @@ func (e *Engine) Budgets(ctx context.Context) ([]Budget, []Skip, error) {
 	return all, r.result.Skipped, errors.Join(failures...)
 }
 
-func (r *review) budgetsOf(ctx context.Context, c *Constraint, kind string) ([]Budget, error) {
+func (r *review) budgetsOf(ctx context.Context, c *Constraint, kind string) ([]private.Budget, error) {
 	s := &subject{}
 	if pending := r.inventory.lacks(c, s, r.policies.config.sync); pending != "" {
 		return nil, fmt.Errorf("they need the cluster's %s objects, which have not been read", pending)
@@ -85,20 +54,20 @@ func (r *review) budgetsOf(ctx context.Context, c *Constraint, kind string) ([]B
 	if err != nil {
 		return nil, err
 	}
-	var budgets []Budget
+	var budgets []private.Budget
 	for _, v := range violations {
 		switch stated := v.Details.Field("wicket"); stated.Field("outcome").Str() {
 		case "skipped":
 			r.skip(c, v.Message)
 		case "budget":
-			budget := Budget{Constraint: c}
+			budget := private.Budget{Constraint: private.BudgetConstraint{Kind: c.Kind, Name: c.Name, Action: string(c.Action)}}
 			if err := stated.Decode(&budget); err != nil {
 				return nil, err
 			}
 			budgets = append(budgets, budget)
 		}
 	}
-	slices.SortFunc(budgets, func(a, b Budget) int {
+	slices.SortFunc(budgets, func(a, b private.Budget) int {
 		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Name, b.Name))
 	})
 	return budgets, nil

@@ -33,9 +33,8 @@ type Options struct {
 	// OptIn does so outside the Namespaces labelled wicket.dev/mode=deny: also for cluster-scoped objects, and
 	// where the Namespace is not known. A Namespace itself can be denied unless it lacks, gains or loses the label.
 	OptIn bool
-	// GeneratesVAPs says that the caller enforces constraints at vap.k8s.io, so that one scoped to it alone gets no warning.
-	GeneratesVAPs bool
-	// CheckAsWebhook gives reviews at the Check point the webhook's scopedEnforcementActions, and a template only its operations.
+	// CheckAsWebhook makes reviews at the Check point foretell the webhook's verdict: a constraint has the
+	// scopedEnforcementActions that it has there, and a template sees only the operations that it names.
 	CheckAsWebhook bool
 	// DisableCEL runs a template's Rego even if it also has CEL.
 	DisableCEL bool
@@ -82,7 +81,8 @@ type Engine struct {
 	updating  sync.Mutex
 	inventory atomic.Pointer[inventorySnapshot]
 
-	served atomic.Pointer[spelling.Kinds]
+	served        atomic.Pointer[spelling.Kinds]
+	generatesVAPs atomic.Bool
 }
 
 // inventorySnapshot is what the engine knows of the cluster at one moment.

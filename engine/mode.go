@@ -11,7 +11,7 @@ import (
 
 // Enforces reports whether the mode lets anything deny a request, whatever the policies.
 // It takes the requests that MayDeny does.
-func (e *Engine) Enforces(request *Request, options ReviewOptions) bool {
+func (e privateEngine) Enforces(request *Request, options ReviewOptions) bool {
 	return e.newReview(options).enforces(request)
 }
 

@@ -58,7 +58,7 @@ func (p *Policies) bindNatives() {
 }
 
 // Bindings returns those of a constraint that is one of Kubernetes' own policies, sorted by name.
-func (p *Policies) Bindings(c *Constraint) (bindings []*Object) {
+func (p privatePolicies) Bindings(c *Constraint) (bindings []*Object) {
 	if c.native == nil {
 		return nil
 	}

@@ -30,7 +30,7 @@ func (snapshot *inventorySnapshot) lacks(c *Constraint, s *subject, listed []sch
 }
 
 // Needs returns the kinds that a constraint's code reads in the inventory. While one is pending it reports a fault.
-func (p *Policies) Needs(c *Constraint) []schema.GroupVersionKind {
+func (p privatePolicies) Needs(c *Constraint) []schema.GroupVersionKind {
 	return slices.Clone(c.needs(p.config.sync))
 }
 

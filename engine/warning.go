@@ -69,7 +69,7 @@ func (e *Engine) Vet(ctx context.Context, object *Object) ([]Warning, error) {
 }
 
 func (e *Engine) warn(policies *Policies, keys ...policyKey) (all []Warning) {
-	loaded, templates := vet.Loaded{Served: cmp.Or(e.served.Load(), spelling.Usual()), GeneratesVAPs: e.options.GeneratesVAPs}, map[string]*vet.Template{}
+	loaded, templates := vet.Loaded{Served: cmp.Or(e.served.Load(), spelling.Usual()), GeneratesVAPs: e.generatesVAPs.Load()}, map[string]*vet.Template{}
 	for _, t := range policies.templates {
 		templates[t.Kind] = &vet.Template{
 			Definition: t.definition, Annotations: t.Object.annotations(), Requires: t.Requires, Optional: t.Optional,

@@ -18,6 +18,7 @@ import (
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/test/need"
 )
 
@@ -108,7 +109,7 @@ func (c *tenancy) change(e *engine.Engine) {
 }
 
 // checkSums compares a running total with what the namespaces' own accounts, which are built anew, add up to.
-func checkSums(t *testing.T, budget engine.Budget) {
+func checkSums(t *testing.T, budget private.Budget) {
 	for _, total := range budget.Resources {
 		var sum resource.Quantity
 		for _, ns := range budget.Namespaces {
@@ -126,7 +127,7 @@ func checkSums(t *testing.T, budget engine.Budget) {
 }
 
 func standing(t *testing.T, e *engine.Engine, probes []*engine.Object, reserved []engine.Claim) (lines []string) {
-	budgets, _, err := e.Budgets(t.Context())
+	budgets, _, err := e.Private(private.Key{}).Budgets(t.Context())
 	need.NoError(t, err)
 	for _, budget := range budgets {
 		checkSums(t, budget)
@@ -166,7 +167,7 @@ func TestHeadroomIsTheMostThatIsAdmitted(t *testing.T) {
   spec: {parameters: {groupLabel: team, max: {pods: 20}, budgets: {t0: {pods: 90}, t1: {pods: 25}}}}}`), 0
 	for range 60 {
 		c.change(e)
-		budgets, _, err := e.Budgets(t.Context())
+		budgets, _, err := e.Private(private.Key{}).Budgets(t.Context())
 		need.NoError(t, err)
 		for _, budget := range budgets {
 			for _, ns := range append(budget.Namespaces, budget) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/kube"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/server/internal/certs"
 	"github.com/wicket-policy/wicket/server/internal/controller"
 	"github.com/wicket-policy/wicket/server/internal/export"
@@ -76,12 +77,12 @@ func newProcess(opts *options.Options, log *slog.Logger) (*process, error) {
 		return nil, err
 	}
 	engineOptions := engineOptions(opts.Policies, p.certs.Get)
-	engineOptions.GeneratesVAPs = opts.Generation.Enabled
 	engineOptions.Workers = opts.Admission.MaxThreads
 	p.engine = engine.New(engineOptions)
+	p.engine.Private(private.Key{}).SetGeneratesVAPs(opts.Generation.Enabled)
 	p.metrics = metrics.New(p.registry, metrics.Sources{
 		WarnOnly: opts.Policies.WarnOnly, OptIn: opts.Policies.OptIn, Policies: p.engine.Policies, CertificateExpiry: p.certs.Expiry,
-		Budgets: p.engine.Budgets,
+		Budgets: p.engine.Private(private.Key{}).Budgets,
 	})
 	p.policies = policyset.New(policyset.Config{
 		Engine: p.engine, EngineOptions: engineOptions, Files: opts.Policies,

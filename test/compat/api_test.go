@@ -60,7 +60,7 @@ func TestGoAPI(t *testing.T) {
 			}
 			for _, change := range apidiff.Changes(then, need.Value(imports.Import(module+name))(t)).Changes {
 				// While recording, any difference is one that the declarations fail to express.
-				if !change.Compatible || r.recording {
+				if !change.Compatible || (r.recording && !strings.HasSuffix(change.Message, "."+privateMethod+": added")) {
 					t.Errorf("%s: %s", name, change.Message)
 				}
 			}

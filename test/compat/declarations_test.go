@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// privateMethod takes a key that only this module can name, and so is promised to no one.
+const privateMethod = "Private"
+
 // declarations writes what a package exports as Go source, without bodies or unexported fields.
 func declarations(pkg *types.Package) ([]byte, error) {
 	w := &declarationWriter{pkg: pkg, imports: map[string]string{}}
@@ -93,7 +96,7 @@ func (w *declarationWriter) declareType(named *types.Named) {
 		w.add("type %s %s", w.text(named), w.text(named.Underlying()))
 	}
 	for method := range named.Methods() {
-		if method.Exported() {
+		if method.Exported() && method.Name() != privateMethod {
 			w.add("func (%s) %s", w.text(method.Signature().Recv().Type()), w.signature(method))
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 
-	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/cli/audit"
 	"github.com/wicket-policy/wicket/internal/cli/check"
 	"github.com/wicket-policy/wicket/internal/cli/command"
 	"github.com/wicket-policy/wicket/internal/cli/report"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/test/fixture"
 	"github.com/wicket-policy/wicket/test/need"
 	"github.com/wicket-policy/wicket/test/testcluster"
@@ -64,13 +64,13 @@ func TestJSONOfOneNamespace(t *testing.T) {
 	out, _, err := run(t, Command(), "", "-o=json", "-n=lab", tenants)
 	var got report.Budgets
 	need.NoError(t, errors.Join(err, json.Unmarshal([]byte(out), &got)))
-	largest := []engine.BudgetHolder{{Name: "lab/compute", Amount: "3"}}
-	want := []report.Budget{{Constraint: report.Constraint{Kind: "WicketQuotaCeiling", Name: "teams"}, Action: "deny", Budget: engine.Budget{
+	largest := []private.BudgetHolder{{Name: "lab/compute", Amount: "3"}}
+	want := []report.Budget{{Constraint: report.Constraint{Kind: "WicketQuotaCeiling", Name: "teams"}, Action: "deny", Budget: private.Budget{
 		Scope: "group", Name: "team=research",
-		Resources: []engine.BudgetResource{{Resource: "requests.cpu", Budget: "2", Granted: "3", Headroom: "0", Over: "1", Largest: largest}},
-		Namespaces: []engine.Budget{{
+		Resources: []private.BudgetResource{{Resource: "requests.cpu", Budget: "2", Granted: "3", Headroom: "0", Over: "1", Largest: largest}},
+		Namespaces: []private.Budget{{
 			Scope: "namespace", Name: "lab",
-			Resources: []engine.BudgetResource{{Resource: "requests.cpu", Budget: "8", Granted: "3", Headroom: "0", Largest: largest}},
+			Resources: []private.BudgetResource{{Resource: "requests.cpu", Budget: "8", Granted: "3", Headroom: "0", Largest: largest}},
 		}},
 	}}}
 	if diff := cmp.Diff(want, got.Budgets); diff != "" {

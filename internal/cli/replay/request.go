@@ -17,6 +17,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/auditlog"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // This file makes of an entry the request that validating admission got.
@@ -82,7 +83,7 @@ func (r *replay) sentObject(e *auditlog.Entry, operation admissionv1.Operation) 
 	}
 	text := sent.text
 	if operation == admissionv1.Create && e.ObjectRef.Subresource == "" {
-		text, _ = r.engine.AsCreated(sent.object).MarshalJSON() // It holds only what JSON can.
+		text, _ = r.engine.Private(private.Key{}).AsCreated(sent.object).MarshalJSON() // It holds only what JSON can.
 	}
 	options := jsonpatch.NewApplyOptions()
 	options.EnsurePathExistsOnAdd = true

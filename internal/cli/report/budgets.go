@@ -9,6 +9,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/cli/terminal"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // Budgets is how the budgets stand.
@@ -23,21 +24,21 @@ type Budgets struct {
 type Budget struct {
 	Constraint Constraint `json:"constraint"`
 	Action     string     `json:"action"`
-	engine.Budget
+	private.Budget
 }
 
 // ReadBudgets returns the budgets of an engine. With a namespace, it keeps those that it has a share in.
 func ReadBudgets(ctx context.Context, e *engine.Engine, namespace string) *Budgets {
-	budgets, skips, err := e.Budgets(ctx)
+	budgets, skips, err := e.Private(private.Key{}).Budgets(ctx)
 	all := &Budgets{Budgets: []Budget{}, Skipped: []Skip{}, Errors: []Problem{}}
-	other := func(b engine.Budget) bool { return b.Scope != "namespace" || b.Name != namespace }
+	other := func(b private.Budget) bool { return b.Scope != "namespace" || b.Name != namespace }
 	for _, b := range budgets {
 		if namespace != "" {
 			if b.Namespaces = slices.DeleteFunc(b.Namespaces, other); len(b.Namespaces) == 0 && other(b) && b.Scope != "cluster" {
 				continue
 			}
 		}
-		all.Budgets = append(all.Budgets, Budget{Constraint{b.Constraint.Kind, b.Constraint.Name}, string(b.Constraint.Action), b})
+		all.Budgets = append(all.Budgets, Budget{Constraint{b.Constraint.Kind, b.Constraint.Name}, b.Constraint.Action, b})
 	}
 	for _, skip := range skips {
 		all.Skipped = append(all.Skipped, Skip{Constraint: Constraint{skip.Constraint.Kind, skip.Constraint.Name}, Reason: skip.Reason})
@@ -77,7 +78,7 @@ func (b *Budgets) Tables() (tables []BudgetTable) {
 	return tables
 }
 
-func (t *BudgetTable) add(b engine.Budget, member bool) {
+func (t *BudgetTable) add(b private.Budget, member bool) {
 	const namedHolders = 3
 	name := b.Scope + " " + b.Name
 	switch {

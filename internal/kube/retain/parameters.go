@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // paramRef says which objects can be the parameters of a binding. An empty name or namespace stands for any.
@@ -28,7 +29,7 @@ func (r paramRef) String() string { return r.namespace + "/" + r.name + "/" + r.
 func parametersOf(policies *engine.Policies) map[schema.GroupVersionKind][]paramRef {
 	refs := map[schema.GroupVersionKind][]paramRef{}
 	for _, c := range policies.Constraints() {
-		for _, object := range policies.Bindings(c) {
+		for _, object := range policies.Private(private.Key{}).Bindings(c) {
 			var binding struct {
 				Spec struct {
 					ParamRef *admissionv1.ParamRef `json:"paramRef"`

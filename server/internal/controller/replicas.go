@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wicket-policy/wicket/internal/kube"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/server/internal/export"
 )
 
@@ -122,7 +123,7 @@ func (r *reporter) describe(latest *loaded) report {
 	synced := r.inventory.latest.Load()
 	for _, c := range synced.policies.Constraints() {
 		uid := types.UID(c.Object.UID())
-		for _, gvk := range synced.policies.Needs(c) {
+		for _, gvk := range synced.policies.Private(private.Key{}).Needs(c) {
 			if state := synced.states[gvk]; state.Phase == kube.Failed && problems[uid] == (problem{}) {
 				problems[uid] = problem{Code: codeSync, Message: fmt.Sprintf("cannot read %s, which the template requires: %v", kube.Name(gvk), state.Err)}
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/connection"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/server/internal/options"
 	"github.com/wicket-policy/wicket/server/internal/telemetry"
 	"github.com/wicket-policy/wicket/server/internal/telemetry/metrics"
@@ -69,7 +70,7 @@ type destination struct {
 func (e *Exporter) destination() (destination, error) {
 	var object *engine.Object
 	if policies := e.Policies(); policies != nil {
-		object = policies.Connection(e.Options.Connection)
+		object = policies.Private(private.Key{}).Connection(e.Options.Connection)
 	}
 	if object == nil {
 		return destination{}, fmt.Errorf("no Connection named %s has loaded", e.Options.Connection)

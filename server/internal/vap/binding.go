@@ -13,6 +13,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/policykind"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // Point is the enforcement point of generated policies.
@@ -68,7 +69,7 @@ func (g *Generator) Bind(t *Template, c *engine.Constraint) (*Binding, error) {
 		return nil, err
 	}
 	m, actions := &written.Spec.Match, g.Actions(c)
-	if reason := g.Policies.BeyondCEL(c, slices.Contains(actions, engine.Deny)); reason != "" {
+	if reason := g.Policies.Private(private.Key{}).BeyondCEL(c, slices.Contains(actions, engine.Deny)); reason != "" {
 		return nil, errors.New(reason)
 	}
 	updates := len(t.operations) == 0 || slices.Contains(spelledOut(t.operations), admissionv1.Update)

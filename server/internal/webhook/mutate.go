@@ -15,6 +15,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/policykind"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/server/internal/options"
 	"github.com/wicket-policy/wicket/server/internal/telemetry"
 )
@@ -82,7 +83,7 @@ func isOwnKind(kind schema.GroupVersionKind) bool {
 // refused: admitted as it is, it would be stored without what it needs, or denied for lacking it.
 func (h *Webhook) unmutated(c *call, refusal verdict) verdict {
 	h.Metrics.Mutations.Failed.Observe(time.Since(c.start))
-	if h.mayMutate(c.req) && h.Engine.Enforces(c.req, h.unreviewed(c)) {
+	if h.mayMutate(c.req) && h.Engine.Private(private.Key{}).Enforces(c.req, h.unreviewed(c)) {
 		return refusal
 	}
 	return warnInstead(refusal)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 	budgetWait = 2 * time.Second
 )
 
-type budgetReader = func(context.Context) ([]engine.Budget, []engine.Skip, error)
+type budgetReader = func(context.Context) ([]private.Budget, []engine.Skip, error)
 
 // budgets exposes the figures of `wicket quota`. They are worked out for a scrape, and never for a change.
 type budgets struct {
@@ -115,17 +116,17 @@ func (b *budgets) measure() []prometheus.Metric {
 }
 
 type budgetRow struct {
-	engine.BudgetResource
+	private.BudgetResource
 	labels [5]string
 	// rank is higher for the rows that an alert needs: those of shared budgets, and the fullest.
 	rank [2]float64
 }
 
 // budgetRows returns the rows by rank, and each set of labels once.
-func budgetRows(all []engine.Budget) (rows []budgetRow) {
+func budgetRows(all []private.Budget) (rows []budgetRow) {
 	seen := map[[5]string]bool{}
 	for _, top := range all {
-		for _, budget := range append([]engine.Budget{top}, top.Namespaces...) {
+		for _, budget := range append([]private.Budget{top}, top.Namespaces...) {
 			for _, r := range budget.Resources {
 				row := budgetRow{BudgetResource: r, labels: [...]string{top.Constraint.Kind, top.Constraint.Name, budget.Scope, budget.Name, r.Resource}}
 				for i, label := range row.labels {

@@ -10,23 +10,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/test/need"
 )
 
 func TestBudgetSeriesAreBoundedAndKeepTheFullest(t *testing.T) {
-	team := engine.Budget{
-		Constraint: &engine.Constraint{Kind: "WicketQuotaCeiling", Name: "teams"}, Scope: "group", Name: "team=retail",
-		Resources: []engine.BudgetResource{{Resource: "requests.memory", Budget: "2Gi", Granted: "1Ki", Used: "1500m", Headroom: "1Gi"}},
+	team := private.Budget{
+		Constraint: private.BudgetConstraint{Kind: "WicketQuotaCeiling", Name: "teams"}, Scope: "group", Name: "team=retail",
+		Resources: []private.BudgetResource{{Resource: "requests.memory", Budget: "2Gi", Granted: "1Ki", Used: "1500m", Headroom: "1Gi"}},
 	}
 	const namespaces = maxBudgetRows + 10
 	for i := range namespaces {
-		team.Namespaces = append(team.Namespaces, engine.Budget{
-			Scope: "namespace", Name: fmt.Sprint("ns-", i), Resources: []engine.BudgetResource{{Resource: "pods", Budget: "2k", Granted: fmt.Sprint(i)}},
+		team.Namespaces = append(team.Namespaces, private.Budget{
+			Scope: "namespace", Name: fmt.Sprint("ns-", i), Resources: []private.BudgetResource{{Resource: "pods", Budget: "2k", Granted: fmt.Sprint(i)}},
 		})
 	}
 	registry := prometheus.NewPedanticRegistry()
-	collector := newBudgets(func(context.Context) ([]engine.Budget, []engine.Skip, error) {
-		return []engine.Budget{team, team}, nil, errors.New("another constraint failed")
+	collector := newBudgets(func(context.Context) ([]private.Budget, []engine.Skip, error) {
+		return []private.Budget{team, team}, nil, errors.New("another constraint failed")
 	})
 	<-collector.refresh()
 	registry.MustRegister(collector)
@@ -56,7 +57,7 @@ func TestBudgetSeriesAreBoundedAndKeepTheFullest(t *testing.T) {
 func TestAScrapeDoesNotWaitForSlowBudgets(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release := make(chan struct{})
-		collector := newBudgets(func(context.Context) ([]engine.Budget, []engine.Skip, error) {
+		collector := newBudgets(func(context.Context) ([]private.Budget, []engine.Skip, error) {
 			<-release
 			return nil, nil, nil
 		})
