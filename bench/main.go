@@ -21,6 +21,7 @@ import (
 
 type options struct {
 	wicket, library, gator, gatekeeper string
+	kyverno, kyvernoCRDs               string
 	only, profile                      string
 	duration                           time.Duration
 }
@@ -34,7 +35,9 @@ func main() {
 	flags.StringVar(&o.library, "library", "", "a checkout of gatekeeper-library, to use in place of the built-in policies")
 	flags.StringVar(&o.gator, "gator", "", "a gator `binary` to compare with")
 	flags.StringVar(&o.gatekeeper, "gatekeeper", "", "a Gatekeeper `binary` to compare with")
-	flags.StringVar(&o.only, "only", "", "a `regexp` that picks among the parts rego, templates, unmatched, scale, gator, burst, churn, budgets, mutation and tls")
+	flags.StringVar(&o.kyverno, "kyverno", "", "a `binary` of Kyverno's admission controller to compare with")
+	flags.StringVar(&o.kyvernoCRDs, "kyverno-crds", "", "a `folder` with that Kyverno's CRDs")
+	flags.StringVar(&o.only, "only", "", "a `regexp` that picks among the parts rego, templates, unmatched, scale, gator, burst, churn, budgets, mutation, tls, native and kyverno")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of this process to `file`")
 	flags.DurationVar(&o.duration, "duration", 3*time.Second, "the time spent on one figure")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
@@ -66,35 +69,31 @@ func (o options) run(ctx context.Context) (err error) {
 	if err := inprocess.Run(ctx, config, os.Stdout); err != nil {
 		return err
 	}
-	if only.MatchString("burst") {
+	servers := overtls.Config{
+		Wicket: o.wicket, Gatekeeper: o.gatekeeper, Kyverno: o.kyverno, KyvernoCRDs: o.kyvernoCRDs,
+		Pod: config.Pod, Library: config.Library.Policies(), Duration: o.duration,
+	}
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{
+		{"burst", func() error { return overtls.Burst(ctx, o.wicket, config.Pod, os.Stdout) }},
+		{"churn", func() error {
+			return overtls.Churn(ctx, overtls.Config{Wicket: o.wicket, Pod: config.Pod, Duration: o.duration}, os.Stdout)
+		}},
+		{"budgets", func() error { return budgets.Run(ctx, o.wicket, os.Stdout) }},
+		{"mutation", func() error { return overtls.Mutation(ctx, servers, os.Stdout) }},
+		{"tls", func() error { return overtls.Run(ctx, servers, os.Stdout) }},
+		{"native", func() error { return overtls.Native(ctx, servers, os.Stdout) }},
+		{"kyverno", func() error { return overtls.Kyverno(ctx, servers, os.Stdout) }},
+	} {
+		if !only.MatchString(part.name) {
+			continue
+		}
 		fmt.Println()
-		if err := overtls.Burst(ctx, o.wicket, config.Pod, os.Stdout); err != nil {
+		if err := part.run(); err != nil {
 			return err
 		}
 	}
-	if only.MatchString("churn") {
-		fmt.Println()
-		if err := overtls.Churn(ctx, overtls.Config{Wicket: o.wicket, Pod: config.Pod, Duration: o.duration}, os.Stdout); err != nil {
-			return err
-		}
-	}
-	if only.MatchString("budgets") {
-		fmt.Println()
-		if err := budgets.Run(ctx, o.wicket, os.Stdout); err != nil {
-			return err
-		}
-	}
-	if only.MatchString("mutation") {
-		fmt.Println()
-		if err := overtls.Mutation(ctx, overtls.Config{Wicket: o.wicket, Gatekeeper: o.gatekeeper, Pod: config.Pod, Duration: o.duration}, os.Stdout); err != nil {
-			return err
-		}
-	}
-	if !only.MatchString("tls") {
-		return nil
-	}
-	fmt.Println()
-	return overtls.Run(ctx, overtls.Config{
-		Wicket: o.wicket, Gatekeeper: o.gatekeeper, Pod: config.Pod, Library: config.Library.Policies(), Duration: o.duration,
-	}, os.Stdout)
+	return nil
 }

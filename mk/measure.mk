@@ -15,10 +15,11 @@ takeover: build tools ## Take a real Gatekeeper over by the manual's steps (GATE
 
 BENCH_DURATION ?= 3s
 
-bench: build tools ## Measure against the baselines (LIBRARY=dir GATOR=binary GATEKEEPER=binary ONLY=regexp)
+bench: build tools ## Measure against the baselines (LIBRARY=dir GATOR=binary GATEKEEPER=binary KYVERNO=binary KYVERNO_CRDS=dir ONLY=regexp)
 	go build -o bin/bench ./bench
-	$(if $(GATOR)$(GATEKEEPER),$(LOOPBACK_ONLY)) bin/bench -wicket=$(WICKET) -duration=$(BENCH_DURATION) -only='$(ONLY)' \
-		-library='$(LIBRARY)' -gator='$(call program,$(GATOR))' -gatekeeper='$(call program,$(GATEKEEPER))'
+	$(if $(GATOR)$(GATEKEEPER)$(KYVERNO),$(LOOPBACK_ONLY)) bin/bench -wicket=$(WICKET) -duration=$(BENCH_DURATION) -only='$(ONLY)' \
+		-library='$(LIBRARY)' -gator='$(call program,$(GATOR))' -gatekeeper='$(call program,$(GATEKEEPER))' \
+		-kyverno='$(call program,$(KYVERNO))' -kyverno-crds='$(KYVERNO_CRDS)'
 
 PODS ?= 10000,100000
 COMPARE_PODS ?= 3000

@@ -51,6 +51,7 @@ type Cluster struct {
 	EtcdURL    string
 
 	apiServerArgs []string
+	etcd          *Process
 
 	mu        sync.Mutex
 	apiServer *Process
@@ -134,6 +135,7 @@ func (c *Cluster) startEtcd(ctx context.Context, clientURL, peerURL string) erro
 	if err != nil {
 		return err
 	}
+	c.etcd = etcd
 	return etcd.WaitFor(ctx, func() error {
 		_, err := Get(ctx, clientURL+"/health")
 		return err
@@ -175,6 +177,16 @@ func (c *Cluster) startControllerManager(opts Options) error {
 		"--kubeconfig="+kubeconfig, "--secure-port=0", "--leader-elect=false",
 		fmt.Sprint("--use-service-account-credentials=", !opts.OneControllerAccount), "--controllers="+strings.Join(controllers, ","))
 	return err
+}
+
+// EtcdPID is the id of etcd's process.
+func (c *Cluster) EtcdPID() int { return c.etcd.PID() }
+
+// APIServerPID is the id of the API server's latest process.
+func (c *Cluster) APIServerPID() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.apiServer.PID()
 }
 
 // StopAPIServer kills the API server. Its address, credentials and data stay.

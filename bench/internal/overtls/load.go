@@ -15,23 +15,33 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wicket-policy/wicket/bench/internal/numbered"
+	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
 // answerTimeout ends a run whose server has stopped answering.
 const answerTimeout = time.Minute
 
-// target is a webhook that this program started on loopback.
+// target is a server that this program started on loopback.
 type target struct {
 	name       string
 	address    string
 	ca         []byte
 	pid        int
 	metricsURL string
-	// decides is false for the empty handler, whose answers mean nothing.
-	decides bool
+	protocol   protocol
+	// others are processes whose time counts as the target's.
+	others []int
 	// sent numbers the requests, so that the target never sees one twice.
 	sent atomic.Uint64
+}
+
+func (t *target) cpuTime() time.Duration {
+	total := peer.CPUTime(t.pid)
+	for _, pid := range t.others {
+		total += peer.CPUTime(pid)
+	}
+	return total
 }
 
 // client is one connection. It does without net/http's transport, whose goroutines
@@ -54,24 +64,41 @@ func (t *target) dial(ctx context.Context) (*client, error) {
 
 func (c *client) close() { _ = c.conn.Close() }
 
-// exchange returns the body of the response, which lasts until the next call.
-func (c *client) exchange(r *numbered.Text) ([]byte, error) {
+// roundTrip returns the status and the body of the response, which lasts until the next call.
+func (c *client) roundTrip(r *numbered.Text) (int, []byte, error) {
 	if err := c.conn.SetDeadline(time.Now().Add(answerTimeout)); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	if _, err := c.conn.Write(r.Bytes); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	resp, err := http.ReadResponse(c.responses, nil)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
 	c.body.Reset()
-	if _, err = c.body.ReadFrom(resp.Body); err == nil && resp.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", resp.Status, c.body.Bytes())
+	_, err = c.body.ReadFrom(resp.Body)
+	return resp.StatusCode, c.body.Bytes(), err
+}
+
+// exchange is roundTrip for a response that must have the status 200.
+func (c *client) exchange(r *numbered.Text) ([]byte, error) {
+	status, body, err := c.roundTrip(r)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("status %d: %s", status, body)
 	}
-	return c.body.Bytes(), err
+	return body, err
+}
+
+// ask sends the workload's request with a new number, and fails unless the response has the workload's verdict.
+func (t *target) ask(c *client, w workload, r *numbered.Text) ([]byte, error) {
+	number := r.Number(t.sent.Add(1))
+	status, body, err := c.roundTrip(r)
+	if err == nil && !t.protocol.gives(w, number, status, body) {
+		err = fmt.Errorf("request %s has the wrong answer, with status %d: %s", number, status, body)
+	}
+	return body, err
 }
 
 // sample is the outcome of some load. Its latencies are sorted.
@@ -111,23 +138,14 @@ func (t *target) sendUntil(ctx context.Context, w workload, end time.Time) ([]ti
 		return nil, err
 	}
 	defer c.close()
-	r, verdict := w.request(), []byte(`"code":403`)
-	if w.path == mutatePath {
-		verdict = []byte(`"patchType":"JSONPatch"`)
-	} else if w.allowed {
-		verdict = []byte(`"allowed":true`)
-	}
+	r := t.protocol.request(w)
 	var latencies []time.Duration
 	for ctx.Err() == nil && (latencies == nil || time.Now().Before(end)) {
-		uid, start := r.Number(t.sent.Add(1)), time.Now()
-		body, err := c.exchange(r)
-		if err != nil {
+		start := time.Now()
+		if _, err := t.ask(c, w, r); err != nil {
 			return nil, err
 		}
 		latencies = append(latencies, time.Since(start))
-		if t.decides && (!bytes.Contains(body, uid) || !bytes.Contains(body, verdict)) {
-			return nil, fmt.Errorf("request %s lacks its uid or %s: %s", uid, verdict, body)
-		}
 	}
 	return latencies, ctx.Err()
 }

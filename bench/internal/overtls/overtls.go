@@ -1,5 +1,6 @@
 // Package overtls measures whole webhooks, as the API server meets them: Wicket
-// against a TLS handler that does nothing, and against Gatekeeper.
+// against a TLS handler that does nothing, Gatekeeper and Kyverno. It also measures
+// the API server with Wicket against the API server with its own admission policies.
 package overtls
 
 import (
@@ -32,6 +33,8 @@ const (
 type Config struct {
 	// Wicket and Gatekeeper are paths of binaries. Gatekeeper may be empty.
 	Wicket, Gatekeeper string
+	// Kyverno is the path of its admission controller, and KyvernoCRDs a folder with its CRDs. Both may be empty.
+	Kyverno, KyvernoCRDs string
 	// Pod is the benchmark's Pod, as JSON.
 	Pod []byte
 	// Library holds templates and constraints to use in place of the built-ins.
@@ -72,14 +75,16 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	return measureAll(ctx, targets, loads, config.Duration, out)
 }
 
-func measureAll(ctx context.Context, targets []*target, loads []workload, duration time.Duration, out io.Writer) (err error) {
-	figures := make([][]figure, len(loads))
-	for i, w := range loads {
-		if figures[i], err = measure(ctx, targets, w, duration); err != nil {
+func measureAll(ctx context.Context, targets []*target, loads []workload, duration time.Duration, out io.Writer) error {
+	t := newTable("Over TLS", targets, 1)
+	for _, w := range loads {
+		figures, err := measure(ctx, targets, w, duration)
+		if err != nil {
 			return err
 		}
+		t.add(w, figures, webhookMeasurements()...)
 	}
-	return printTable(out, targets, loads, figures)
+	return t.print(out)
 }
 
 // awaitActive waits until no webhook has fewer constraints, or mutators, than another.
@@ -159,6 +164,10 @@ type figure struct {
 	peakMemory, programMemory int64
 }
 
+func (f figure) cpuMilliseconds() float64 {
+	return f.cpu.Seconds() * 1e3 / float64(len(f.busy.latencies))
+}
+
 func measure(ctx context.Context, targets []*target, w workload, duration time.Duration) ([]figure, error) {
 	figures := make([]figure, len(targets))
 	for _, t := range targets {
@@ -169,9 +178,9 @@ func measure(ctx context.Context, targets []*target, w workload, duration time.D
 	}
 	for range rounds {
 		for i, t := range targets {
-			before := peer.CPUTime(t.pid)
+			before := t.cpuTime()
 			busy, busyErr := t.load(ctx, w, busyClients, duration/rounds)
-			cpu := figures[i].cpu + peer.CPUTime(t.pid) - before
+			cpu := figures[i].cpu + t.cpuTime() - before
 			alone, aloneErr := t.load(ctx, w, 1, duration/rounds)
 			if err := errors.Join(busyErr, aloneErr); err != nil {
 				return nil, err

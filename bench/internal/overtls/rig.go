@@ -68,7 +68,7 @@ func (r *rig) startWicket(ctx context.Context) (*target, error) {
 		return nil, err
 	}
 	r.processes = append(r.processes, w.Process)
-	return &target{name: "Wicket", address: w.Address, ca: w.CABundle, pid: w.PID(), decides: true, metricsURL: w.MetricsURL}, nil
+	return &target{name: "Wicket", address: w.Address, ca: w.CABundle, pid: w.PID(), protocol: gatekeeperProtocol{}, metricsURL: w.MetricsURL}, nil
 }
 
 // startGatekeeper leaves metrics on and Events off, as they ship.
@@ -88,7 +88,7 @@ func (r *rig) startGatekeeper(ctx context.Context) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.decides, t.metricsURL = true, fmt.Sprintf("http://127.0.0.1:%d/metrics", ports[1])
+	t.protocol, t.metricsURL = gatekeeperProtocol{}, fmt.Sprintf("http://127.0.0.1:%d/metrics", ports[1])
 	return t, nil
 }
 
@@ -108,7 +108,7 @@ func (r *rig) startProcess(ctx context.Context, name string, start func(port int
 		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
 	r.processes = append(r.processes, process)
-	t := &target{name: name, address: fmt.Sprint("127.0.0.1:", ports[0]), ca: ca, pid: process.PID()}
+	t := &target{name: name, address: fmt.Sprint("127.0.0.1:", ports[0]), ca: ca, pid: process.PID(), protocol: emptyProtocol{}}
 	return t, process.WaitFor(ctx, func() error {
 		c, err := t.dial(ctx)
 		if err == nil {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"time"
 )
 
 // measurement is one row of the table for each workload.
@@ -15,48 +14,72 @@ type measurement struct {
 	moreIsBetter bool
 }
 
-func measurements() []measurement {
-	milliseconds := func(p int) func(figure) float64 {
-		return func(f figure) float64 { return float64(f.alone.percentile(p)) / float64(time.Millisecond) }
-	}
+func throughput() measurement {
+	return measurement{fmt.Sprintf("throughput, %d clients", busyClients), "%.0f/s", func(f figure) float64 { return f.busy.perSecond() }, true}
+}
+
+func latency(name string, percentile int) measurement {
+	return measurement{name + " latency, 1 client", "%.2f ms", func(f figure) float64 { return f.alone.percentile(percentile).Seconds() * 1e3 }, false}
+}
+
+func webhookMeasurements() []measurement {
 	return []measurement{
-		{fmt.Sprintf("throughput, %d clients", busyClients), "%.0f/s", func(f figure) float64 { return f.busy.perSecond() }, true},
-		{"processor time a request", "%.2f ms", func(f figure) float64 { return f.cpu.Seconds() * 1e3 / float64(len(f.busy.latencies)) }, false},
-		{"median latency, 1 client", "%.2f ms", milliseconds(50), false},
-		{"p99 latency, 1 client", "%.2f ms", milliseconds(99), false},
+		throughput(),
+		{"processor time a request", "%.2f ms", figure.cpuMilliseconds, false},
+		latency("median", 50),
+		latency("p99", 99),
 		{"peak memory", "%.0f MB", func(f figure) float64 { return float64(f.peakMemory) / 1e6 }, false},
 		{"the same without the program's file", "%.0f MB", func(f figure) float64 { return float64(f.peakMemory-f.programMemory) / 1e6 }, false},
 	}
 }
 
-// printTable ends each row with how many times better Wicket is than the second target.
-func printTable(out io.Writer, targets []*target, loads []workload, figures [][]figure) error {
-	header := []string{"Over TLS"}
+// table has a column for each target, and then one for each rival with how many times better Wicket is.
+type table struct {
+	targets, rivals int
+	rows            [][]string
+}
+
+// newTable takes Wicket first, and then its rivals.
+func newTable(title string, targets []*target, rivals int) *table {
+	header := []string{title}
 	for _, t := range targets {
 		header = append(header, t.name)
 	}
-	rows := [][]string{append(header, "against "+targets[1].name)}
-	for i, w := range loads {
-		for _, m := range measurements() {
-			ours, theirs := m.of(figures[i][0]), m.of(figures[i][1])
-			if ours == 0 {
-				continue
-			}
-			row, ratio := []string{w.name + ": " + m.name}, theirs/ours
-			for _, f := range figures[i] {
-				row = append(row, fmt.Sprintf(m.format, m.of(f)))
-			}
+	for _, t := range targets[1 : 1+rivals] {
+		header = append(header, "against "+t.name)
+	}
+	return &table{len(targets), rivals, [][]string{header}}
+}
+
+// add leaves out a row that the system has no figure for. Targets after the rivals may lack figures.
+func (t *table) add(w workload, figures []figure, measurements ...measurement) {
+	for _, m := range measurements {
+		ours := m.of(figures[0])
+		if ours == 0 {
+			continue
+		}
+		row := make([]string, 1+t.targets)
+		row[0] = w.name + ": " + m.name
+		for i, f := range figures {
+			row[1+i] = fmt.Sprintf(m.format, m.of(f))
+		}
+		for _, f := range figures[1 : 1+t.rivals] {
+			ratio := m.of(f) / ours
 			if m.moreIsBetter {
 				ratio = 1 / ratio
 			}
-			rows = append(rows, append(row, fmt.Sprintf("%.3g×", ratio)))
+			row = append(row, fmt.Sprintf("%.3g×", ratio))
 		}
+		t.rows = append(t.rows, row)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	for _, row := range rows {
-		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+}
+
+func (t *table) print(out io.Writer) error {
+	columns := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	for _, row := range t.rows {
+		if _, err := fmt.Fprintln(columns, strings.Join(row, "\t")); err != nil {
 			return err
 		}
 	}
-	return table.Flush()
+	return columns.Flush()
 }

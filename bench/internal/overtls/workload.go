@@ -28,6 +28,8 @@ type workload struct {
 	name, path string
 	allowed    bool
 	review     []byte
+	// pod is the object in the review, for an API server.
+	pod []byte
 	// timeout is the webhook's timeoutSeconds.
 	timeout time.Duration
 }
@@ -60,10 +62,12 @@ func workloads(podJSON []byte, library bool) ([]workload, error) {
 		eachContainer(denied, func(c *corev1.Container) { c.Resources.Limits = nil })
 	}
 	return []workload{
-		{"denied Pod", admitPath, false, admissionReview(denied), longTimeout},
-		{"allowed Pod", admitPath, true, admissionReview(allowed), longTimeout},
-		{"200 KB Pod", admitPath, true, admissionReview(enlarge(allowed.DeepCopy())), longTimeout},
+		podWorkload("denied Pod", false, denied), podWorkload("allowed Pod", true, allowed), podWorkload("200 KB Pod", true, enlarge(allowed.DeepCopy())),
 	}, nil
+}
+
+func podWorkload(name string, allowed bool, pod *corev1.Pod) workload {
+	return workload{name: name, path: admitPath, allowed: allowed, review: admissionReview(pod), pod: encode(pod), timeout: longTimeout}
 }
 
 func eachContainer(pod *corev1.Pod, change func(*corev1.Container)) {
@@ -115,6 +119,5 @@ func encode(value any) []byte {
 
 // request is a whole HTTP request. Its number is its uid, and is in the Pod's name, uid, a label and an env value.
 func (w workload) request() *numbered.Text {
-	return numbered.New(fmt.Appendf(nil,
-		"POST %s?timeout=%v HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", w.path, w.timeout, len(w.review), w.review))
+	return post(fmt.Sprintf("%s?timeout=%v", w.path, w.timeout), "", w.review)
 }
