@@ -26,6 +26,9 @@ type activation struct {
 	locals, stack []value.Value
 	meter         meter
 	frame         interpreter.ExecutionFrame
+	// declined says that a closure has, and that work may have been done which cel-go would not do.
+	// interpreted leaves all expressions to cel-go.
+	declined, interpreted bool
 	// tested, if set, is told the result of each condition and validation.
 	tested func(code *expression, holds, failed bool)
 }
@@ -62,10 +65,11 @@ func (a *activation) ResolveName(name string) (any, bool) {
 
 // evaluate runs the closure of an expression, and cel-go if that declines.
 func (a *activation) evaluate(code *expression) slot {
-	if code.closure != nil {
+	if code.closure != nil && !a.interpreted {
 		if v := code.closure(a); v.Defined() {
 			return slot{plain: v}
 		}
+		a.declined = true
 	}
 	return slot{boxed: code.program.Exec(&a.frame)}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
@@ -52,10 +53,13 @@ func (l *lowerer) refuse(what string) closure {
 // plain reports whether the checker allows that each expression has a value that JSON can hold.
 func (l *lowerer) plain(all ...ast.Expr) bool {
 	return !slices.ContainsFunc(all, func(e ast.Expr) bool {
-		switch l.tree.GetType(e.ID()).Kind() {
+		switch t := l.tree.GetType(e.ID()); t.Kind() {
 		case types.DynKind, types.AnyKind, types.NullTypeKind, types.BoolKind, types.IntKind, types.StringKind,
-			types.ListKind, types.MapKind, types.StructKind, types.TypeParamKind:
+			types.ListKind, types.MapKind, types.TypeParamKind:
 			return false
+		case types.StructKind:
+			// The others are the types of request, namespaceObject and their parts.
+			return slices.ContainsFunc([]*types.Type{apiservercel.QuantityType, apiservercel.URLType, apiservercel.SemverType, apiservercel.FormatType}, t.IsExactType)
 		default:
 			return true
 		}

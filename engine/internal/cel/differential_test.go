@@ -166,3 +166,15 @@ func TestClosuresAgreeOnGeneratedExpressions(t *testing.T) {
 		t.Errorf("too few expressions ran: %v", met)
 	}
 }
+
+func TestClosuresAnswerForKubernetesOwnTypes(t *testing.T) {
+	environment, object := newEnvironment(t), parse(t, pod)
+	for _, text := range []string{
+		"quantity(object.spec.containers[0].cpu).isLessThan(quantity('1'))", "quantity('1k').add(quantity('1')) == quantity('1001')",
+		"url('https://' + object.metadata.name + ':80').getPort()", "semver('1.2.3').isLessThan(semver('1.10.0'))",
+	} {
+		if got := agree(t, environment, text, object); got != compiled {
+			t.Errorf("%s is %s", text, got)
+		}
+	}
+}

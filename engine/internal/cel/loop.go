@@ -83,7 +83,7 @@ func (l loop) search(test closure, decisive bool) closure {
 		for i := range over.Len() {
 			l.turn(a, over, i)
 			if v := test(a); v.Kind() != value.Bool {
-				known = false
+				known, a.declined = false, true
 			} else if v.IsTrue() == decisive {
 				return v
 			}

@@ -69,3 +69,18 @@ func TestLargeObjectsGetAVerdict(t *testing.T) {
 		}
 	}
 }
+
+// A closure goes on past an operand that it cannot tell, and cel-go repeats what a closure has declined.
+func TestWorkThatTheExpressionDoesNotAskForIsFree(t *testing.T) {
+	environment, in := newEnvironment(t), largeReview(t)
+	const untold, dear = "dyn(1.5) > dyn(1)", "sets.intersects(object.a, object.b)"
+	for _, expression := range []string{
+		untold + " || " + dear,
+		"[0, 1].exists(i, i == 0 ? " + untold + " : " + dear + ")",
+		"object.few.slice(0, 12).map(x, object.text + string(x)).size() > 0 && " + untold,
+	} {
+		if got := violationsOf(t, environment, expression, in); len(got) > 0 {
+			t.Errorf("%s: got %.200v", expression, got)
+		}
+	}
+}

@@ -61,7 +61,7 @@ func logical(terms []closure, decisive bool) closure {
 		known := true
 		for _, term := range terms {
 			if v := term(a); v.Kind() != value.Bool {
-				known = false
+				known, a.declined = false, true
 			} else if v.IsTrue() == decisive {
 				return v
 			}

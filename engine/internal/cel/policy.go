@@ -87,11 +87,12 @@ func guard(f func()) (err error) {
 // Eval implements evaluator.Evaluator. It fails only when time is over or others hold the memory:
 // every other error is a violation, or nothing, as the failure policy says.
 func (p *Policy) Eval(ctx context.Context, in evaluator.Input) ([]evaluator.Violation, error) {
-	a := p.activate(ctx, evaluator.Prepare(in, newInput), in.Limits)
-	defer a.release()
-	var violations []evaluator.Violation
-	err := guard(func() { violations = a.violations() })
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, schedule.ErrNoRoom) {
+	violations, declined, err := p.attempt(ctx, in, false)
+	if declined && err != nil && !interrupted(err) {
+		// Only cel-go can tell whether the expressions themselves are over the budget.
+		violations, _, err = p.attempt(ctx, in, true)
+	}
+	if interrupted(err) {
 		return nil, err
 	}
 	if err != nil {
@@ -101,6 +102,18 @@ func (p *Policy) Eval(ctx context.Context, in evaluator.Input) ([]evaluator.Viol
 		violations = slices.DeleteFunc(violations, func(v evaluator.Violation) bool { return v.Failed })
 	}
 	return violations, nil
+}
+
+func (p *Policy) attempt(ctx context.Context, in evaluator.Input, interpreted bool) (violations []evaluator.Violation, declined bool, err error) {
+	a := p.activate(ctx, evaluator.Prepare(in, newInput), in.Limits)
+	defer a.release()
+	a.interpreted = interpreted
+	err = guard(func() { violations = a.violations() })
+	return violations, a.declined, err
+}
+
+func interrupted(err error) bool {
+	return err != nil && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, schedule.ErrNoRoom))
 }
 
 func failure(err error) evaluator.Violation {
