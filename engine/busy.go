@@ -35,6 +35,8 @@ type shared struct {
 	requests, workflows schedule.Queue
 	// reserved holds the last value of input.review.wicket.reserved.
 	reserved atomic.Value
+	// crowded is nil unless the caller has limited room for the requests under review.
+	crowded atomic.Pointer[func() bool]
 }
 
 func newShared(workers int) *shared {

@@ -56,7 +56,9 @@ func (r *review) run(ctx context.Context, job *schedule.Job, tasks []task) {
 		}
 		turn := r.settings.Timeout
 		if timed {
-			turn = min(turn, turnOf(c, now.Sub(start)))
+			if turn = min(turn, turnOf(c, now.Sub(start))); r.losesTurn(tasks[:n], now) {
+				turn = 0
+			}
 		}
 		short := r.evaluate(ctx, tasks[:n], schedule.Limits{Deadline: now.Add(turn), Job: job})
 		spent := time.Since(now)

@@ -56,7 +56,7 @@ func (r *review) runLong(ctx context.Context, long []longEvaluation, used time.D
 
 // evaluateLong waits in the template's queue, and again with more memory for as long as it lacks some.
 func (r *review) evaluateLong(ctx context.Context, l *longEvaluation, ticket schedule.Ticket, allowed time.Duration) {
-	for {
+	for !r.losesPlace(l.tasks) {
 		var limits schedule.Limits
 		var err error
 		if r.shared != nil {

@@ -32,3 +32,7 @@ func (e privateEngine) AsCreated(object *Object) *Object {
 func (p privatePolicies) Connection(name string) *Object {
 	return p.loaded[policyKey{id: policykind.Connection, kind: "Connection", name: name}].object
 }
+
+// SetCrowded gives reviews a function, which they call concurrently, that reports whether the caller is running out of room
+// for requests. While it is, none waits for a slow template that cannot deny it.
+func (e privateEngine) SetCrowded(crowded func() bool) { e.shared.crowded.Store(&crowded) }

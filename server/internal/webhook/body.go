@@ -44,6 +44,8 @@ func (b *budget) take(held, n int64) bool {
 	return true
 }
 
+func (b *budget) halfTaken() bool { return b.used.Load() > (b.limit+1)/2 }
+
 func (b *budget) give(n int64) { b.used.Add(-n) }
 
 // bodies reads request bodies within a limit for each, and one for all together.

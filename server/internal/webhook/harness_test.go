@@ -108,7 +108,9 @@ func start(t testing.TB, policies string, args ...string) *harness {
 	need.NoError(t, flags.Parse(args))
 	need.NoError(t, opts.Complete())
 	h := &harness{t: t, registry: prometheus.NewRegistry()}
-	eng := engine.New(engine.Options{WarnOnly: opts.Policies.WarnOnly, OptIn: opts.Policies.OptIn, Timeout: opts.Policies.EvaluationTimeout})
+	eng := engine.New(engine.Options{
+		WarnOnly: opts.Policies.WarnOnly, OptIn: opts.Policies.OptIn, Timeout: opts.Policies.EvaluationTimeout, Workers: opts.Admission.MaxThreads,
+	})
 	counts := metrics.New(h.registry, metrics.Sources{Policies: eng.Policies, CertificateExpiry: time.Now})
 	log := telemetry.NewLog(&h.log, opts.Log)
 	h.Webhook = New(Config{Options: opts, Engine: eng, Reviewer: eng, Metrics: counts, Log: log, Events: events.New(nil, opts.Events, "", counts.Events, log)})

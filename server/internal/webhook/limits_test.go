@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/test/fixture"
@@ -132,17 +134,44 @@ func TestAPanicDeniesOneRequest(t *testing.T) {
 	h.wantMetrics(`wicket_requests_refused_total{reason="panic"} 1`)
 }
 
-func TestARunawayPolicyIsStoppedWithinTheTimeout(t *testing.T) {
-	runaway := template("Runaway", `violation contains {"msg": "never"} if {
+func runaway() string {
+	return template("Runaway", `violation contains {"msg": "never"} if {
 	n := numbers.range(1, 1000 + count(input.review.name))
 	some a in n; some b in n; some c in n; some d in n
 	a + b + c + d < 0
 }`)
+}
+
+func TestARunawayThatOnlyWarnsLeavesRoomForOtherRequests(t *testing.T) {
+	for action, refused := range map[string]bool{"warn": false, "dryrun": false, "deny": true} {
+		t.Run(action, func(t *testing.T) {
+			t.Parallel()
+			h := start(t, runaway()+denying()+fixture.Constraint("Runaway", "slow", "enforcementAction: "+action),
+				"--max-requests-inflight=12", "--max-serving-threads=1", "--evaluation-timeout=1h")
+			const requests = 24
+			body, answers := review{}.bytes(t), make(chan *httptest.ResponseRecorder, requests)
+			var clients sync.WaitGroup
+			t.Cleanup(clients.Wait) // The end of the test cancels those that still wait.
+			for sent := 0; sent < requests && len(answers) < 4; sent++ {
+				clients.Go(func() { answers <- h.post("/v1/admit?timeout=30s", bytes.NewReader(body)) })
+				time.Sleep(50 * time.Millisecond)
+			}
+			for range 4 {
+				got := h.read(<-answers)
+				if got.Allowed == refused || (got.Code == 429) != refused || strings.Contains(fmt.Sprint(got.Warnings), "[slow] it was not evaluated") != (action == "warn") {
+					t.Errorf("got %+v", got)
+				}
+			}
+		})
+	}
+}
+
+func TestARunawayPolicyIsStoppedWithinTheTimeout(t *testing.T) {
 	for action, allowed := range map[string]bool{"deny": false, "warn": true} {
 		t.Run(action, func(t *testing.T) {
 			t.Parallel()
 			// Only the query can end the evaluation before the test itself times out.
-			h := start(t, runaway+echo()+fixture.Constraint("Runaway", "slow", "enforcementAction: "+action)+
+			h := start(t, runaway()+echo()+fixture.Constraint("Runaway", "slow", "enforcementAction: "+action)+
 				fixture.Constraint("Echo", "hm", "enforcementAction: warn"), "--evaluation-timeout=1h")
 			got := h.send("/v1/admit?timeout=2s", review{say: []string{"still decided"}})
 			text := got.Message + strings.Join(got.Warnings, "\n")

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 	"github.com/wicket-policy/wicket/server/internal/export"
 	"github.com/wicket-policy/wicket/server/internal/options"
 	"github.com/wicket-policy/wicket/server/internal/telemetry/events"
@@ -78,13 +79,15 @@ func New(config Config) *Webhook {
 	limits := config.Options.Admission
 	mutationLog := config.Log.With("hookType", "mutation")
 	config.Log = config.Log.With("hookType", "validation")
-	return &Webhook{
+	h := &Webhook{
 		Config:   config,
 		self:     config.Options.Cluster.User(),
 		bodies:   bodies{maxSize: limits.MaxRequestBytes, memory: budget{limit: largeBodies}},
 		inFlight: budget{limit: limits.MaxInFlight},
 		reporter: newReporter(config, mutationLog),
 	}
+	config.Engine.Private(private.Key{}).SetCrowded(func() bool { return h.inFlight.halfTaken() || h.bodies.memory.halfTaken() })
+	return h
 }
 
 // Run writes logs and Events for finished reviews, until ctx ends and none is left.
