@@ -9,9 +9,9 @@ import (
 	"github.com/wicket-policy/wicket/internal/kube"
 )
 
-// Connect finds a cluster as kubectl does. kubeconfig may be empty.
-func Connect(kubeconfig string, overrides *clientcmd.ConfigOverrides, agent string, pageSize int) (client *kube.Client, server string, err error) {
-	config, err := clientConfig(kubeconfig, overrides).ClientConfig()
+// Connect finds a cluster as kubectl does.
+func (f *Flags) Connect(agent string, pageSize int) (client *kube.Client, server string, err error) {
+	config, err := f.clientConfig().ClientConfig()
 	if err != nil {
 		return nil, "", explainEmpty(err)
 	}
@@ -20,11 +20,11 @@ func Connect(kubeconfig string, overrides *clientcmd.ConfigOverrides, agent stri
 	return client, config.Host, err
 }
 
-func clientConfig(kubeconfig string, overrides *clientcmd.ConfigOverrides) clientcmd.ClientConfig {
+func (f *Flags) clientConfig() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	// The default rules move an old kubeconfig to its new place, and these commands write nothing.
-	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
 }
 
 func explainEmpty(err error) error {

@@ -3,8 +3,6 @@ package cluster
 import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/wicket-policy/wicket/internal/kube"
 )
 
 // Flags are kubectl's connection flags, without --namespace, whose meaning is each command's own.
@@ -37,13 +35,8 @@ func (f *Flags) Given() (name string) {
 	return name
 }
 
-// Connect finds the cluster.
-func (f *Flags) Connect(agent string, pageSize int) (client *kube.Client, server string, err error) {
-	return Connect(f.kubeconfig, &f.overrides, agent, pageSize)
-}
-
 // Namespace returns that of the kubeconfig's context.
 func (f *Flags) Namespace() (string, error) {
-	namespace, _, err := clientConfig(f.kubeconfig, &f.overrides).Namespace()
+	namespace, _, err := f.clientConfig().Namespace()
 	return namespace, explainEmpty(err)
 }

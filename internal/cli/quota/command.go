@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/cli/cluster"
@@ -29,16 +27,13 @@ type quotaFlags struct {
 	policies command.PolicyFlags
 	format   string
 
-	kubeconfig string
-	connection clientcmd.ConfigOverrides
-	// kubectl holds the flags that choose a cluster.
-	kubectl                    *pflag.FlagSet
+	kubectl                    cluster.Flags
 	fromCluster, allNamespaces bool
 }
 
 // Command returns `wicket quota`.
 func Command() *cobra.Command {
-	f := quotaFlags{kubectl: pflag.NewFlagSet("kubectl", pflag.ContinueOnError)}
+	var f quotaFlags
 	cmd := &cobra.Command{
 		Use:        "quota [PATH...]",
 		SuggestFor: []string{"budget", "budgets", "quotas"},
@@ -59,13 +54,9 @@ Exit status: 0 the figures are complete, 2 something could not be read.`,
 	f.policies.Register(cmd)
 	command.ChoiceFlag(cmd, &f.format, "output", "o", "output format", "text", "json")
 
-	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	names.ContextOverrideFlags.Namespace.Description = "show only this namespace and the budgets that it shares"
-	clientcmd.BindOverrideFlags(&f.connection, f.kubectl, names)
-	f.kubectl.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig (default $KUBECONFIG, then ~/.kube/config)")
 	flags := cmd.Flags()
-	flags.AddFlagSet(f.kubectl)
+	f.kubectl.Register(flags)
+	flags.StringVarP(&f.policies.Given.Namespace, "namespace", "n", "", "show only this namespace and the budgets that it shares")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "show every namespace even if -n is given")
 	flags.BoolVar(&f.fromCluster, "from-cluster", false, "lay the files over the cluster, to see how the budgets would stand")
 	return cmd
@@ -73,9 +64,9 @@ Exit status: 0 the figures are complete, 2 something could not be read.`,
 
 func (f *quotaFlags) run(cmd *cobra.Command, paths []string) error {
 	given := &f.policies.Given
-	given.Inventory, given.Namespace = append(given.Inventory, paths...), f.connection.Context.Namespace
+	given.Inventory = append(given.Inventory, paths...)
 	live := f.fromCluster || len(given.Inventory) == 0
-	if flag := f.clusterFlag(); flag != "" && !live {
+	if flag := f.kubectl.Given(); flag != "" && !live {
 		return fmt.Errorf("--%s does nothing for files: add --from-cluster to lay them over that cluster", flag)
 	}
 	bundle, err := f.policies.Read(cmd)
@@ -109,16 +100,6 @@ func (f *quotaFlags) run(cmd *cobra.Command, paths []string) error {
 	return write(cmd, budgets, f.format, namespace)
 }
 
-// clusterFlag returns the name of a flag that was given and that only a cluster needs, or "".
-func (f *quotaFlags) clusterFlag() (name string) {
-	f.kubectl.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && flag.Name != "namespace" {
-			name = flag.Name
-		}
-	})
-	return name
-}
-
 // adoptConstraints puts in force the budgets that stand among the objects, unless --policies has their name.
 func adoptConstraints(bundle *policyfiles.Bundle) {
 	for _, doc := range slices.Backward(bundle.Inventory.Documents) {
@@ -134,7 +115,7 @@ func adoptConstraints(bundle *policyfiles.Bundle) {
 
 // loadCluster returns the gaps that bear on budgets.
 func (f *quotaFlags) loadCluster(cmd *cobra.Command, e *engine.Engine, bundle *policyfiles.Bundle) ([]kube.Gap, error) {
-	client, _, err := cluster.Connect(f.kubeconfig, &f.connection, "wicket-quota", pageSize)
+	client, _, err := f.kubectl.Connect("wicket-quota", pageSize)
 	if err != nil {
 		return nil, err
 	}
