@@ -10,6 +10,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/kube"
@@ -26,6 +28,8 @@ type inventorySync struct {
 	// held is what the engine has been told is complete.
 	held    extents
 	counted map[string]int // the kinds that have a series, with their objects
+	// crdsChanged spares a pass for changed objects the reading of all CRDs.
+	crdsChanged atomic.Bool
 
 	// changed triggers when the policies or a phase in latest change.
 	changed signal
@@ -45,8 +49,11 @@ func (m *Manager) addInventorySync() error {
 	m.inventory = c
 	m.config.Engine.SetCoverage(&engine.Coverage{})
 	m.config.Engine.SetComplete(func(*engine.Template, schema.GroupVersionKind) bool { return false })
-	return m.addLoop("context", c.reconcile,
-		drainable, receive(m.config.Policies.Changed()), m.changes(&apiextensionsv1.CustomResourceDefinition{}))
+	crds := m.changes(&apiextensionsv1.CustomResourceDefinition{}, predicate.NewPredicateFuncs(func(client.Object) bool {
+		c.crdsChanged.Store(true)
+		return true
+	}))
+	return m.addLoop("context", c.reconcile, drainable, receive(m.config.Policies.Changed()), crds)
 }
 
 // ready does not wait for a kind that cannot be listed. The templates that need
@@ -67,17 +74,20 @@ func (c *inventorySync) reconcile(ctx context.Context) (time.Duration, error) {
 	if policies == nil {
 		return 0, nil
 	}
-	crds, err := c.listCRDs(ctx)
-	if err != nil {
-		return 0, err
-	}
 	latest := c.latest.Load()
 	reloaded := latest == nil || latest.policies != policies
-	if reloaded {
-		c.specs, c.wanted = inventorySpecs(policies), wantedExtents(policies)
+	if c.crdsChanged.Swap(false) || reloaded {
+		crds, err := c.listCRDs(ctx)
+		if err != nil {
+			c.crdsChanged.Store(true)
+			return 0, err
+		}
+		if reloaded {
+			c.specs, c.wanted = inventorySpecs(policies), wantedExtents(policies)
+		}
+		c.watched.Want(ctx, c.specs, crds)
+		c.wantOptional(ctx, policies, reloaded, crds)
 	}
-	c.watched.Want(ctx, c.specs, crds)
-	c.wantOptional(ctx, policies, reloaded, crds)
 	changes, states := c.watched.Drain()
 	c.withOptional(states, func() { c.publish(policies, reloaded, changes, c.held.reached(c.wanted, states)) })
 	c.record(states)

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
@@ -54,10 +55,10 @@ func (m *Manager) addLoop(name string, pass passFunc, triggers ...source.Source)
 }
 
 // changes triggers on any change to the manager's cached objects of a type.
-func (m *Manager) changes(of client.Object) source.Source {
+func (m *Manager) changes(of client.Object, filters ...predicate.Predicate) source.Source {
 	return source.Kind(m.GetCache(), of, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
 		return []reconcile.Request{{}}
-	}))
+	}), filters...)
 }
 
 // receive triggers on each value from a channel.
