@@ -45,3 +45,10 @@ func (c *cache[V]) put(k key, value V, size int) {
 }
 
 func (c *cache[V]) remove(k key) { c.entries.Remove(k) }
+
+// dropAll makes every value make way.
+func (c *cache[V]) dropAll() {
+	for c.full = c.entries.Len() > 0; c.full; c.full = c.entries.Len() > 0 {
+		c.entries.RemoveOldest()
+	}
+}

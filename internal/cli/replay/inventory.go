@@ -10,10 +10,11 @@ import (
 	"github.com/wicket-policy/wicket/internal/kube/retain"
 )
 
-// The room for what the log adds to the inventory, as JSON. Namespaces have their own, so that nothing crowds them out.
+// The room for what the log adds to the inventory, as JSON. Namespaces and Nodes have their own, so that nothing crowds them out.
 const (
 	inventoryBytes = 8 << 20
 	namespaceBytes = 8 << 20
+	nodeBytes      = 16 << 20
 )
 
 // inventory keeps the engine's inventory as the webhook's would have been, as far as the log shows it.
@@ -23,8 +24,8 @@ type inventory struct {
 	// complete holds the kinds of which every object is known. It is nil without --whole-cluster.
 	complete []schema.GroupVersionKind
 	// hasNodes says that no Node is missing. With only some, a Pod would seem to fit nowhere.
-	hasNodes            bool
-	objects, namespaces *cache[engine.Ref]
+	hasNodes                   bool
+	objects, namespaces, nodes *cache[engine.Ref]
 	// given holds the objects of --inventory, and labels those of each Namespace.
 	given      map[key]engine.Ref
 	labels     map[string]map[string]string
@@ -42,6 +43,10 @@ func newInventory(e *engine.Engine, whole bool) *inventory {
 		inv.lacks(resourceOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()))
 	}
 	inv.objects, inv.namespaces = newCache(inventoryBytes, dropped), newCache(namespaceBytes, dropped)
+	inv.nodes = newCache(nodeBytes, func(ref engine.Ref) {
+		dropped(ref)
+		inv.hasNodes = false
+	})
 	if whole {
 		for _, kind := range inv.kinds {
 			if kind.Names == nil {
@@ -89,7 +94,22 @@ func (inv *inventory) put(k key, b *body) {
 		if kind.Optional {
 			update = inv.engine.UpdateOptionalContext
 		}
-		inv.store(k, b, inv.objects, update, kind.Admit)
+		if !b.is("Node") {
+			inv.store(k, b, inv.objects, update, kind.Admit)
+		} else if inv.store(k, b, inv.nodes, update, kind.Admit); !inv.hasNodes {
+			inv.forgetNodes()
+			return
+		}
+	}
+}
+
+// forgetNodes removes those that are left once one has had to make way.
+func (inv *inventory) forgetNodes() {
+	inv.nodes.dropAll()
+	for k, ref := range inv.given {
+		if ref.APIVersion == "v1" && ref.Kind == "Node" {
+			inv.remove(k)
+		}
 	}
 }
 
@@ -106,7 +126,7 @@ func (inv *inventory) store(k key, b *body, in *cache[engine.Ref], update func([
 }
 
 func (inv *inventory) remove(k key) {
-	for _, in := range []*cache[engine.Ref]{inv.objects, inv.namespaces} {
+	for _, in := range []*cache[engine.Ref]{inv.objects, inv.namespaces, inv.nodes} {
 		if ref, ok := in.get(k); ok {
 			in.remove(k)
 			inv.drop(ref)

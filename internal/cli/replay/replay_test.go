@@ -143,6 +143,14 @@ func TestVerdictsAndCauses(t *testing.T) {
  responseObject: {apiVersion: v1, kind: Node, metadata: {name: one}, spec: {taints: [{key: mine, effect: NoSchedule}]}}`)
 	birth := entry(0, "create", "namespaces", "objectRef: {resource: namespaces, name: kube-system}")
 	placed, schedulable := entry(2, "create", "pods", "responseObject: "+pod(1, "1Mi")), fixture.Constraint("WicketSchedulable", "fits", pods)
+	// The Pod fits the first of these Nodes alone.
+	crowd := func(count int) string {
+		log := birth + strings.NewReplacer("NoSchedule", "PreferNoSchedule", `"spec"`, `"status":{"allocatable":{"cpu":"8","memory":"8Gi","pods":"110"}},"spec"`).Replace(node)
+		for i := range count {
+			log += strings.NewReplacer("id-1", fmt.Sprint("node-", i), `"one"`, fmt.Sprintf(`"n%d"`, i), "mine", strings.Repeat("x", nodeBytes/8)).Replace(node)
+		}
+		return log
+	}
 	exemption := `---
 {apiVersion: wicket.dev/v1alpha1, kind: Exemption, metadata: {name: x}, spec: {reason: r, constraints: [{kind: NotBad}], match: {namespaces: [shop]}, expiresAt: "2030-01-01T00:00:02Z"}}`
 	for name, test := range map[string]struct{ policies, log, flags, want string }{
@@ -181,6 +189,8 @@ func TestVerdictsAndCauses(t *testing.T) {
 		},
 		"some Nodes are not all": {schedulable, node + placed, "", "exit 0, judged 2, denied 0, warned 0, skipped 1"},
 		"all Nodes":              {schedulable, birth + node + placed, "", "exit 1, judged 2, denied 1, warned 0, excludedNamespace 1"},
+		"room for all Nodes":     {schedulable, crowd(5) + placed, "", "exit 0, judged 7, denied 0, warned 0, excludedNamespace 1"},
+		"no room for all Nodes":  {schedulable, crowd(9) + placed, "", "exit 0, judged 11, denied 0, warned 0, skipped 1, excludedNamespace 1"},
 		"an Exemption expires":   {notBad("") + exemption, bad(1) + bad(3), "", "exit 1, judged 2, denied 1, warned 0"},
 	} {
 		if got := outcome(t, test.policies, test.log, append(strings.Fields(test.flags), "-")...); got != test.want {
