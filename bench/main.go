@@ -13,6 +13,7 @@ import (
 	"runtime/pprof"
 	"time"
 
+	"github.com/wicket-policy/wicket/bench/internal/audit"
 	"github.com/wicket-policy/wicket/bench/internal/budgets"
 	"github.com/wicket-policy/wicket/bench/internal/inprocess"
 	"github.com/wicket-policy/wicket/bench/internal/overtls"
@@ -22,7 +23,7 @@ import (
 type options struct {
 	wicket, library, gator, gatekeeper string
 	kyverno, kyvernoCRDs               string
-	only, profile                      string
+	only, profile, pods                string
 	duration                           time.Duration
 }
 
@@ -37,7 +38,8 @@ func main() {
 	flags.StringVar(&o.gatekeeper, "gatekeeper", "", "a Gatekeeper `binary` to compare with")
 	flags.StringVar(&o.kyverno, "kyverno", "", "a `binary` of Kyverno's admission controller to compare with")
 	flags.StringVar(&o.kyvernoCRDs, "kyverno-crds", "", "a `folder` with that Kyverno's CRDs")
-	flags.StringVar(&o.only, "only", "", "a `regexp` that picks among the parts rego, templates, unmatched, scale, gator, burst, churn, budgets, mutation, tls, native and kyverno")
+	flags.StringVar(&o.only, "only", "", "a `regexp` that picks among the parts rego, templates, unmatched, scale, gator, burst, churn, budgets, audit, mutation, tls, native and kyverno")
+	flags.StringVar(&o.pods, "pods", "20000", "the cluster sizes of the audit, with commas between")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of this process to `file`")
 	flags.DurationVar(&o.duration, "duration", 3*time.Second, "the time spent on one figure")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
@@ -82,6 +84,9 @@ func (o options) run(ctx context.Context) (err error) {
 			return overtls.Churn(ctx, overtls.Config{Wicket: o.wicket, Pod: config.Pod, Duration: o.duration}, os.Stdout)
 		}},
 		{"budgets", func() error { return budgets.Run(ctx, o.wicket, os.Stdout) }},
+		{"audit", func() error {
+			return audit.Run(ctx, audit.Config{Wicket: o.wicket, Pods: o.pods, Command: true, Out: os.Stdout})
+		}},
 		{"mutation", func() error { return overtls.Mutation(ctx, servers, os.Stdout) }},
 		{"tls", func() error { return overtls.Run(ctx, servers, os.Stdout) }},
 		{"native", func() error { return overtls.Native(ctx, servers, os.Stdout) }},

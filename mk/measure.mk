@@ -15,19 +15,18 @@ takeover: build tools ## Take a real Gatekeeper over by the manual's steps (GATE
 
 BENCH_DURATION ?= 3s
 
-bench: build tools ## Measure against the baselines (LIBRARY=dir GATOR=binary GATEKEEPER=binary KYVERNO=binary KYVERNO_CRDS=dir ONLY=regexp)
+bench: build tools ## Measure against the baselines (LIBRARY=dir GATOR=binary GATEKEEPER=binary KYVERNO=binary KYVERNO_CRDS=dir ONLY=regexp PODS=sizes)
 	go build -o bin/bench ./bench
-	$(if $(GATOR)$(GATEKEEPER)$(KYVERNO),$(LOOPBACK_ONLY)) bin/bench -wicket=$(WICKET) -duration=$(BENCH_DURATION) -only='$(ONLY)' \
+	$(if $(GATOR)$(GATEKEEPER)$(KYVERNO),$(LOOPBACK_ONLY)) bin/bench -wicket=$(WICKET) -duration=$(BENCH_DURATION) -only='$(ONLY)' $(if $(PODS),-pods=$(PODS)) \
 		-library='$(LIBRARY)' -gator='$(call program,$(GATOR))' -gatekeeper='$(call program,$(GATEKEEPER))' \
 		-kyverno='$(call program,$(KYVERNO))' -kyverno-crds='$(KYVERNO_CRDS)'
 
-PODS ?= 10000,100000
 COMPARE_PODS ?= 3000
 AUDIT_COMMAND ?= true
 
 bench-audit: build tools ## Measure the audit at PODS; with LIBRARY=dir and GATEKEEPER=binary, also against Gatekeeper's
 	go build -o bin/bench-audit ./bench/audit
-	$(if $(GATEKEEPER),$(LOOPBACK_ONLY)) bin/bench-audit -wicket=$(WICKET) -pods=$(PODS) -command=$(AUDIT_COMMAND) -compare-pods=$(COMPARE_PODS) \
+	$(if $(GATEKEEPER),$(LOOPBACK_ONLY)) bin/bench-audit -wicket=$(WICKET) $(if $(filter-out undefined,$(origin PODS)),-pods=$(PODS)) -command=$(AUDIT_COMMAND) -compare-pods=$(COMPARE_PODS) \
 		-library=$(LIBRARY) -gatekeeper=$(call program,$(GATEKEEPER))
 
 DURATION ?= 10m

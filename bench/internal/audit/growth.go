@@ -1,4 +1,4 @@
-package main
+package audit
 
 import (
 	"context"
@@ -39,12 +39,12 @@ type policySet struct {
 	readsNodes bool
 }
 
-func (o *options) policySets(dir string) ([]policySet, error) {
+func (c Config) policySets(dir string) ([]policySet, error) {
 	sets := []policySet{{name: "built-ins", readsNodes: true}}
-	if o.library == nil {
+	if c.Library == nil {
 		return sets, nil
 	}
-	data, err := json.Marshal(o.library)
+	data, err := json.Marshal(c.Library)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (o *options) policySets(dir string) ([]policySet, error) {
 	return append(sets, policySet{name: "library", args: []string{"--no-defaults", "--policies=" + file}}), os.WriteFile(file, data, 0o600)
 }
 
-func (o *options) measureGrowth(ctx context.Context, sizes []int) error {
+func (c Config) measureGrowth(ctx context.Context, sizes []int) error {
 	cluster, err := startCluster(ctx)
 	if err != nil {
 		return err
@@ -62,32 +62,31 @@ func (o *options) measureGrowth(ctx context.Context, sizes []int) error {
 	if err != nil {
 		return err
 	}
-	sets, err := o.policySets(cluster.Dir)
+	sets, err := c.policySets(cluster.Dir)
 	if err != nil {
 		return err
 	}
 	apps := newPopulation(fill)
-	fmt.Println("| Pods | Objects | Policies | Audit | Violations | Time | CPU | Peak memory |\n|--:|--:|---|---|--:|--:|--:|--:|")
+	fmt.Fprintln(c.Out, "| Pods | Objects | Policies | Audit | Violations | Time | CPU | Peak memory |\n|--:|--:|---|---|--:|--:|--:|--:|")
 	for _, size := range sizes {
 		if err := apps.growTo(ctx, size); err != nil {
 			return err
 		}
 		for _, set := range sets {
-			if err := o.measureBoth(ctx, cluster, size, set); err != nil {
+			if err := c.measureBoth(ctx, cluster, size, set); err != nil {
 				return err
 			}
 		}
 	}
-	fmt.Println()
 	return nil
 }
 
-func (o *options) measureBoth(ctx context.Context, cluster *testcluster.Cluster, pods int, set policySet) error {
+func (c Config) measureBoth(ctx context.Context, cluster *testcluster.Cluster, pods int, set policySet) error {
 	row := func(audit string, m measurement) {
-		fmt.Printf("| %d | %d | %s | %s | %d | %.1f s | %.1f s | %.0f MB |\n",
+		fmt.Fprintf(c.Out, "| %d | %d | %s | %s | %d | %.1f s | %.1f s | %.0f MB |\n",
 			pods, m.objects, set.name, audit, m.violations, m.duration.Seconds(), m.cpu.Seconds(), m.megabytes())
 	}
-	server, err := o.runServer(ctx, cluster, set)
+	server, err := c.runServer(ctx, cluster, set)
 	if err != nil {
 		return err
 	}
@@ -95,13 +94,13 @@ func (o *options) measureBoth(ctx context.Context, cluster *testcluster.Cluster,
 		return fmt.Errorf("the server reviewed %d objects in a cluster of %d Pods", server.objects, pods)
 	}
 	if row("in the cluster", server); set.readsNodes {
-		fmt.Printf("| %d | | %s | then one Node change | | | %d ms, %.2f%% of the scan | |\n",
+		fmt.Fprintf(c.Out, "| %d | | %s | then one Node change | | | %d ms, %.2f%% of the scan | |\n",
 			pods, set.name, server.nodeChange.Milliseconds(), 100*server.nodeChange.Seconds()/server.cpu.Seconds())
 	}
-	if !o.command {
+	if !c.Command {
 		return nil
 	}
-	command, err := o.runCommand(ctx, cluster, set.args...)
+	command, err := c.runCommand(ctx, cluster, set.args...)
 	if err != nil {
 		return err
 	}

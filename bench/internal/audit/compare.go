@@ -1,4 +1,4 @@
-package main
+package audit
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 )
 
 // compare has Gatekeeper and then `wicket audit` scan one cluster under the policies stored in it.
-func (o *options) compare(ctx context.Context) error {
+func (c Config) compare(ctx context.Context) error {
 	if err := peer.RequireLoopbackOnly(); err != nil {
 		return err
 	}
@@ -27,42 +27,42 @@ func (o *options) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(fill.growTo(ctx, o.comparePods), o.installLibrary(ctx, cluster)); err != nil {
+	if err := errors.Join(fill.growTo(ctx, c.ComparePods), c.installLibrary(ctx, cluster)); err != nil {
 		return err
 	}
-	theirs, err := o.runGatekeeper(ctx, cluster)
+	theirs, err := c.runGatekeeper(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	ours, err := o.runCommand(ctx, cluster, "--no-defaults")
+	ours, err := c.runCommand(ctx, cluster, "--no-defaults")
 	if err != nil {
 		return err
 	}
 	if ours.violations == 0 || !maps.Equal(ours.totals, theirs.totals) {
 		return fmt.Errorf("the totals differ:\nWicket:     %v\nGatekeeper: %v", ours.totals, theirs.totals)
 	}
-	fmt.Printf("%d Pods under %d constraints. Both find the same %d violations, constraint by constraint.\n\n", o.comparePods, len(o.library)/2, ours.violations)
-	fmt.Println("| | Gatekeeper | `wicket audit` | Ratio |\n|---|--:|--:|--:|")
-	fmt.Printf("| Time | %.1f s | %.1f s | %.1f× |\n", theirs.duration.Seconds(), ours.duration.Seconds(), theirs.duration.Seconds()/ours.duration.Seconds())
-	fmt.Printf("| Peak memory | %.0f MB | %.0f MB | %.1f× |\n", theirs.megabytes(), ours.megabytes(), theirs.megabytes()/ours.megabytes())
+	fmt.Fprintf(c.Out, "\n%d Pods under %d constraints. Both find the same %d violations, constraint by constraint.\n\n", c.ComparePods, len(c.Library)/2, ours.violations)
+	fmt.Fprintln(c.Out, "| | Gatekeeper | `wicket audit` | Ratio |\n|---|--:|--:|--:|")
+	fmt.Fprintf(c.Out, "| Time | %.1f s | %.1f s | %.1f× |\n", theirs.duration.Seconds(), ours.duration.Seconds(), theirs.duration.Seconds()/ours.duration.Seconds())
+	fmt.Fprintf(c.Out, "| Peak memory | %.0f MB | %.0f MB | %.1f× |\n", theirs.megabytes(), ours.megabytes(), theirs.megabytes()/ours.megabytes())
 	return nil
 }
 
 // installLibrary runs Wicket for as long as it takes to make the constraints' CRDs.
-func (o *options) installLibrary(ctx context.Context, cluster *testcluster.Cluster) error {
-	generator, err := cluster.StartWicket(ctx, o.wicket, testcluster.WicketOptions{
+func (c Config) installLibrary(ctx context.Context, cluster *testcluster.Cluster) error {
+	generator, err := cluster.StartWicket(ctx, c.Wicket, testcluster.WicketOptions{
 		Args: []string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=generate", "--no-defaults"},
 		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(peer.ApplyLibrary(ctx, cluster, o.library), generator.Stop())
+	return errors.Join(peer.ApplyLibrary(ctx, cluster, c.Library), generator.Stop())
 }
 
 // runGatekeeper takes Gatekeeper's own timing of the first audit that it starts once it is ready.
 // That leaves out its start and the loading of policies, which Wicket's time includes.
-func (o *options) runGatekeeper(ctx context.Context, cluster *testcluster.Cluster) (m measurement, err error) {
+func (c Config) runGatekeeper(ctx context.Context, cluster *testcluster.Cluster) (m measurement, err error) {
 	ports, err := testcluster.FreePorts(2)
 	if err != nil {
 		return m, err
@@ -79,7 +79,7 @@ func (o *options) runGatekeeper(ctx context.Context, cluster *testcluster.Cluste
 	if err != nil {
 		return m, err
 	}
-	process, err := testcluster.StartProcess(o.gatekeeper, []string{
+	process, err := testcluster.StartProcess(c.Gatekeeper, []string{
 		"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=30", "--debug-use-fake-pod", "--disable-cert-rotation",
 		"--api-cache-dir=" + spool, "--cert-dir=" + certificates, "--log-level=ERROR",
 		fmt.Sprint("--health-addr=127.0.0.1:", ports[0]), fmt.Sprint("--prometheus-port=", ports[1]),

@@ -1,4 +1,4 @@
-package main
+package audit
 
 import (
 	"cmp"
@@ -32,14 +32,14 @@ type measurement struct {
 func (m measurement) megabytes() float64 { return float64(m.peakBytes) / 1e6 }
 
 // runCommand times all of `wicket audit`, from its start to the end of its JSON.
-func (o *options) runCommand(ctx context.Context, cluster *testcluster.Cluster, args ...string) (m measurement, err error) {
+func (c Config) runCommand(ctx context.Context, cluster *testcluster.Cluster, args ...string) (m measurement, err error) {
 	output, err := os.Create(filepath.Join(cluster.Dir, "audit.json"))
 	if err != nil {
 		return m, err
 	}
 	defer func() { _ = output.Close() }()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, o.wicket, append([]string{"audit", "-o", "json", "--kubeconfig", cluster.Kubeconfig}, args...)...)
+	cmd := exec.CommandContext(ctx, c.Wicket, append([]string{"audit", "-o", "json", "--kubeconfig", cluster.Kubeconfig}, args...)...)
 	cmd.Stdout, cmd.Stderr = output, &stderr
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
@@ -91,8 +91,8 @@ func (m *measurement) count(path string) error {
 
 // runServer times the first scan of `wicket serve`. Its processor time runs from when the server is ready
 // until the scan is published. Its memory is the peak from the server's start to the last change of a Node.
-func (o *options) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet) (m measurement, err error) {
-	w, err := cluster.StartWicket(ctx, o.wicket, testcluster.WicketOptions{
+func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet) (m measurement, err error) {
+	w, err := cluster.StartWicket(ctx, c.Wicket, testcluster.WicketOptions{
 		Args: append([]string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...),
 		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
 	})
