@@ -40,6 +40,21 @@ func followers() []string {
 		found := [[name, size(ns)] | NS[ns][_].Ingress[name]]`,
 		`found := [[ns, count([1 | held[_].Ingress[_]])] | some ns, held in NS; not data.inventory.cluster[ns]]`,
 		`found := [[a, b] | x := NS[_].v1.Ingress[a]; NS[_].v2.Ingress[b].n == x.n]`,
+		`found := [[ns, k] | some ns, held in NS; not held.v2; some k, o in held.v1.Ingress; o.n == count(HOST)]`,
+		`found := {[ns, k] | some ns, held in NS; some k, o in object.get(held, ["v1", "Ingress"], {"none": 1})}`,
+		`found := {ns | some ns, held in NS; every o in held.v1.Ingress { o.n > 0 }}`,
+		`found := {[ns, n] | NS[ns].v1.Ingress["0"].n = n}`,
+		`found := {ns: {k | held.v1.Ingress[k].n == 1} | some ns, held in NS}`,
+		`found := {k | o := NS[ns].v1.Ingress[k]; o.n == most}
+		default most := 0
+		most := max({o.n | o := NS[_].v2.Ingress[_]})`,
+		`found := [k | o := pick.v1.Ingress[k]; o.rules[_].host == HOST]
+		pick := NS.a if data.inventory.cluster.a else := NS.b`,
+		`found := [k | x := data.inventory; x.namespace[ns].v1.Ingress[k]; x.cluster[ns]]`,
+		`found := [f(NS.a), f(NS.b)]
+		f(held) := [k | held[_].Ingress[k].rules[_].host == HOST]`,
+		`found := [k | NS[_].v1.Ingress[k]; all with data.inventory.cluster as {"a": true}]
+		all if data.inventory.cluster.a`,
 	}
 }
 
