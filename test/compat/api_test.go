@@ -80,11 +80,11 @@ func goList(t *testing.T, args ...string) []string {
 	return strings.Split(strings.TrimSpace(string(out)), "\n")
 }
 
-// publicPackages are those that another module can import, named from the top of this one.
+// publicPackages are those that another module can import, named from the top of this one. Test helpers are no part of the API.
 func publicPackages(t *testing.T) []string {
 	var names []string
 	for _, importPath := range goList(t, "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./...") {
-		if name := strings.TrimPrefix(importPath, module); name != "" && !slices.Contains(strings.Split(name, "/"), "internal") {
+		if name := strings.TrimPrefix(importPath, module); name != "" && !strings.HasPrefix(name+"/", "test/") && !slices.Contains(strings.Split(name, "/"), "internal") {
 			names = append(names, name)
 		}
 	}
