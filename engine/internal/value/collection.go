@@ -1,6 +1,10 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unsafe"
+)
 
 // linearLimit is the size up to which scanning an object beats a binary search:
 // most keys are told apart by their length, without touching their bytes.
@@ -18,23 +22,37 @@ func NewObject(members ...Member) Value {
 
 // compareKeys is Compare, which for most keys needs only their first bytes.
 func compareKeys(a, b Value) int {
-	if x, y := a.Str(), b.Str(); x != "" && y != "" && x[0] != y[0] {
-		return int(x[0]) - int(y[0])
+	if a.Kind() != String || b.Kind() != String {
+		return Compare(a, b)
 	}
-	return Compare(a, b)
+	if a.payload() > 0 && b.payload() > 0 && *(*byte)(a.data) != *(*byte)(b.data) {
+		return int(*(*byte)(a.data)) - int(*(*byte)(b.data))
+	}
+	return strings.Compare(a.text(), b.text())
 }
 
 func sortMembers(members []Member) []Member {
-	if len(members) > linearLimit {
+	repeats := len(members) > linearLimit
+	if repeats {
 		slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
 	} else {
 		// The API server writes fields in the order of their Go types, so nearly every object of a request comes here.
-		for i, m := range members {
-			for ; i > 0 && compareKeys(members[i-1].Key, m.Key) > 0; i-- {
+		for next, m := range members {
+			i := next
+			for ; i > 0; i-- {
+				if order := compareKeys(members[i-1].Key, m.Key); order <= 0 {
+					repeats = repeats || order == 0
+					break
+				}
 				members[i] = members[i-1]
 			}
-			members[i] = m
+			if i != next {
+				members[i] = m
+			}
 		}
+	}
+	if !repeats {
+		return members
 	}
 	kept := members[:0]
 	for i, m := range members {
@@ -55,14 +73,44 @@ func NewSet(elems ...Value) Value {
 }
 
 // Field returns the member of an object with a string key.
+//
+// A review spends more time here than anywhere else. So the loop checks no bounds, and compares
+// the keys of the right length eight bytes at a time, without a call.
 func (v Value) Field(name string) Value {
-	key, members := NewString(name), v.Members()
-	if len(members) > linearLimit {
-		return lookup(members, key)
+	key, count := NewString(name), int(v.payload())
+	if v.Kind() != Object {
+		return Value{}
 	}
-	for i := range members {
-		// Most keys of the same length differ in their first byte, which takes no call to compare.
-		if m := &members[i]; m.Key.word == key.word && (name == "" || (*(*byte)(m.Key.data) == name[0] && m.Key.text() == name)) {
+	if count > linearLimit {
+		return lookup(v.Members(), key)
+	}
+search:
+	for i := range count {
+		m := (*Member)(unsafe.Add(v.data, i*int(unsafe.Sizeof(Member{}))))
+		if m.Key.word != key.word {
+			continue
+		}
+		a, b, n := m.Key.data, key.data, len(name)
+		switch {
+		case n >= 8:
+			for at := 0; at < n-8; at += 8 {
+				if *(*[8]byte)(unsafe.Add(a, at)) != *(*[8]byte)(unsafe.Add(b, at)) {
+					continue search
+				}
+			}
+			if *(*[8]byte)(unsafe.Add(a, n-8)) == *(*[8]byte)(unsafe.Add(b, n-8)) {
+				return m.Value
+			}
+		case n >= 4:
+			if *(*[4]byte)(a) == *(*[4]byte)(b) && *(*[4]byte)(unsafe.Add(a, n-4)) == *(*[4]byte)(unsafe.Add(b, n-4)) {
+				return m.Value
+			}
+		default:
+			for at := range n {
+				if *(*byte)(unsafe.Add(a, at)) != name[at] {
+					continue search
+				}
+			}
 			return m.Value
 		}
 	}

@@ -1,8 +1,10 @@
 package value
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -165,9 +167,8 @@ func carve[T any](slab *[]T, items []T, guess int) []T {
 func (p *parser) string() (Value, bool) {
 	text, start := p.text, p.pos
 	escaped, ascii := false, true
-	for i := start + 1; i < len(text); i++ {
+	for i := skipPlain(text, start+1); i < len(text); i = skipPlain(text, i+1) {
 		switch c := text[i]; {
-		case c > '"' && c < utf8.RuneSelf && c != '\\':
 		case c == '"':
 			p.pos = i + 1
 			if s := text[start+1 : i]; !escaped && (ascii || utf8.ValidString(s)) {
@@ -186,6 +187,19 @@ func (p *parser) string() (Value, bool) {
 	}
 	p.pos = len(text)
 	return Value{}, p.expected(`'"'`)
+}
+
+// skipPlain passes over the bytes of a string that stand for themselves, eight at a time. It may stop short.
+func skipPlain(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		// A subtraction sets the high bit of the first byte that is a quote, a backslash or a control character.
+		if special := (w | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ')) & highs; special != 0 {
+			return i + bits.TrailingZeros64(special)/8
+		}
+	}
+	return i
 }
 
 func (p *parser) unescape(start int) (Value, bool) {

@@ -95,6 +95,12 @@ func (v Value) IsTrue() bool { return v.word == NewBool(true).word }
 // IsFalse reports whether v is the boolean false.
 func (v Value) IsFalse() bool { return v.word == NewBool(false).word }
 
+// IsString reports whether v is the string s.
+func (v Value) IsString(s string) bool {
+	// Most strings of the same length differ in their first byte, which takes no call to compare.
+	return v.word == int64(len(s))<<kindBits|int64(String) && (s == "" || (*(*byte)(v.data) == s[0] && v.text() == s))
+}
+
 // Str returns the content of a string.
 func (v Value) Str() string {
 	if v.Kind() != String {
