@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/wicket-policy/wicket/engine/internal/basis"
-	"github.com/wicket-policy/wicket/engine/internal/rego/machine"
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -45,22 +45,22 @@ type Violation struct {
 	Failed bool
 }
 
-// Prepared keeps what evaluators make of a review: the one other form of it, and the values of Rego's rules.
+// Prepared keeps what evaluators make of a review: the one other form of it, and the values that templates have in common.
 type Prepared struct {
 	once sync.Once
 	form any
 
-	// Share lets the rules' values be kept, which takes memory for as long as the review.
-	Share bool
-	rules machine.Rules
+	// Share lets those values be kept, which takes memory for as long as the review.
+	Share  bool
+	values share.Values
 }
 
-// Rules returns nil unless templates may share the values of their rules.
-func (p *Prepared) Rules() *machine.Rules {
+// Shared returns nil unless templates may share values.
+func (p *Prepared) Shared() *share.Values {
 	if p == nil || !p.Share {
 		return nil
 	}
-	return &p.rules
+	return &p.values
 }
 
 // Prepare returns what build makes of the review, and calls it once for all that share in.Prepared.

@@ -17,7 +17,14 @@ type generator struct {
 	variables                   int
 	overrides                   bool
 	// typed names what the type checker may know enough about to refuse its use.
-	typed map[string]bool
+	typed   map[string]bool
+	opening opening
+}
+
+// opening is the beginning of several rules, with the variables that it binds.
+type opening struct {
+	text  string
+	bound []string
 }
 
 func newGenerator(seed uint64) *generator {
@@ -194,9 +201,17 @@ func (g *generator) newest() string {
 
 // rule fills a head, whose %[1]s and %[2]s may use what the body binds.
 func (g *generator) rule(head string, params ...string) string {
-	g.bound = params
-	body := g.body(2)
+	g.bound = slices.Concat(params, g.opening.bound)
+	body := g.opening.text + g.body(2)
 	return strings.NewReplacer("%[1]s", g.term(0), "%[2]s", g.term(1)).Replace(head) + " if { " + body + " }\n"
+}
+
+// open chooses how the next rules begin. Those of real templates often begin alike.
+func (g *generator) open(params ...string) {
+	if g.opening, g.bound = (opening{}), params; g.IntN(2) == 0 {
+		g.opening.text = g.pick("", "not is_string("+g.ref()+"); ") + g.body(1) + "; "
+		g.opening.bound = g.bound[len(params):]
+	}
 }
 
 func (g *generator) policy() string {
@@ -212,7 +227,8 @@ func (g *generator) policy() string {
 		if strings.HasPrefix(kind, "(") {
 			params = []string{"x"}
 		}
-		for range 1 + g.IntN(2) {
+		g.open(params...)
+		for range 1 + g.IntN(2+min(len(g.opening.text), 1)) {
 			text += g.rule(name+kind, params...)
 			if single && g.IntN(4) == 0 {
 				text += g.rule("else := %[1]s", params...)
@@ -235,6 +251,7 @@ func (g *generator) policy() string {
 			text += fmt.Sprintf(`violation contains {"msg": "pattern", "details": x} if %s[{"a": %q, "b": x}]`+"\n", name, g.key())
 		}
 	}
+	g.open()
 	for i := range 3 {
 		text += g.rule(fmt.Sprintf(`violation contains {"msg": "%d", "details": [%%[1]s, %%[2]s]}`, i))
 	}

@@ -63,9 +63,9 @@ func (p *Policy) CatchUp(inventory value.Value, deadline time.Time) {
 func (p *Policy) run(ctx context.Context, in evaluator.Input) (value.Value, error) {
 	input, data := p.input(in), p.template.dataFor(in.Inventory)
 	if in.Recorder.Log == nil || !p.template.readsData {
-		return p.instance.Run(ctx, in.Limits, input, data, in.Prepared.Rules())
+		return p.instance.Run(ctx, in.Limits, input, data, in.Prepared.Shared())
 	}
-	return p.instance.RunRecorded(ctx, in.Limits, input, data, in.Prepared.Rules(), in.Recorder)
+	return p.instance.RunRecorded(ctx, in.Limits, input, data, in.Prepared.Shared(), in.Recorder)
 }
 
 // Eval implements evaluator.Evaluator.

@@ -92,3 +92,27 @@ func TestSharingChangesNoAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplatesShareOnlyCallsThatAreTheSame(t *testing.T) {
+	t.Parallel()
+	var texts []value.Value
+	for i := range 40 {
+		texts = append(texts, value.NewString(fmt.Sprint("Ab", i%23)), value.NewInt(int64(i)))
+	}
+	for _, elems := range [][]value.Value{texts[:4], texts} {
+		in := evaluator.Input{Review: reviewOf(value.NewArray(elems...)), Prepared: &evaluator.Prepared{Share: true}}
+		for _, body := range []string{
+			`upper(trim(lower(x), "a"))`, `upper(trim(lower(x), "b"))`, `lower(trim(upper(x), "a"))`, `to_number(trim(lower(x), "b"))`,
+			`upper(trim(lower(x), input.parameters))`, `upper(trim(lower(x), data.inventory))`,
+		} {
+			template := mustCompile(t, "f(x) := "+body+"\n"+`violation contains {"msg": sprintf("%v", [[f(x) | some x in input.review.object]])}`, Options{})
+			for _, letter := range []string{"a", "ab"} {
+				in.Inventory = value.NewString(letter)
+				policy := template.Bind(value.NewString(letter))
+				if got, want := outcome(policy.Eval(t.Context(), in)), outcome(policy.Interpreted.Eval(t.Context(), in)); got != want {
+					t.Errorf("%s, with %s: got %s, want %s", body, letter, got, want)
+				}
+			}
+		}
+	}
+}

@@ -7,8 +7,8 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-func collectionNatives() map[string]native {
-	return map[string]native{
+func collectionNatives() map[string]Native {
+	return map[string]Native{
 		"count":             count,
 		"internal.member_2": member,
 		"sort":              sorted,
@@ -82,7 +82,7 @@ func sum(c *Call, args []value.Value) (value.Value, bool) {
 	return value.NewInt(total), isList(args[0])
 }
 
-func extreme(sign int) native {
+func extreme(sign int) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		elems := args[0].Elems()
 		if len(elems) == 0 {
@@ -97,7 +97,7 @@ func extreme(sign int) native {
 }
 
 // quantifier is any, which looks for a true, or all, which looks for anything else.
-func quantifier(sought bool) native {
+func quantifier(sought bool) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		if !isList(args[0]) {
 			return wrongType()

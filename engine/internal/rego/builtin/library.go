@@ -9,25 +9,25 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-// native is Wicket's version of one of OPA's built-ins. It serves the usual
+// Native is Wicket's version of one of OPA's built-ins. It serves the usual
 // arguments, and returns false to leave any others to OPA's.
-type native func(c *Call, args []value.Value) (value.Value, bool)
+type Native func(c *Call, args []value.Value) (value.Value, bool)
 
-// Library is the functions that one template can call.
+// Library is the functions that one template can call. What Func returns does not keep it alive.
 type Library struct {
 	capabilities *ast.Capabilities
 	added        map[string]Function
-	natives      map[string]native
-	background   Background
+	natives      map[string]Native
+	background   *Background
 }
 
 // NewLibrary returns OPA's built-ins together with functions.
 func NewLibrary(capabilities *ast.Capabilities, functions []Function) *Library {
-	l := &Library{capabilities: capabilities, added: map[string]Function{}, natives: map[string]native{}}
+	l := &Library{capabilities: capabilities, background: &Background{}, added: map[string]Function{}, natives: map[string]Native{}}
 	for _, f := range functions {
 		l.added[f.Name] = f
 	}
-	for _, group := range []map[string]native{scalarNatives(), stringNatives(), collectionNatives(), regexNatives()} {
+	for _, group := range []map[string]Native{scalarNatives(), stringNatives(), collectionNatives(), regexNatives()} {
 		maps.Copy(l.natives, group)
 	}
 	return l
@@ -43,25 +43,21 @@ func (l *Library) Impure(name string) bool {
 	return unmarked || ast.BuiltinMap[name].Nondeterministic
 }
 
-// Func returns a function that the capabilities allow.
-func (l *Library) Func(name string) Func {
+// Func returns a function that the capabilities allow: general serves the arguments that fast leaves.
+func (l *Library) Func(name string) (fast Native, general Func) {
+	none := func(*Call, []value.Value) (value.Value, bool) { return unusual() }
 	if f, ok := l.added[name]; ok {
-		return f.Func()
+		return none, f.Func()
 	}
-	opa, fast := newBridge(name, l.capabilities, &l.background), l.natives[name]
-	switch {
-	case opa.call == nil:
-		return func(*Call, []value.Value) value.Value {
+	opa := newBridge(name, l.capabilities, l.background)
+	if opa.call == nil {
+		return none, func(*Call, []value.Value) value.Value {
 			Abort(ErrInterpret)
 			return value.Value{}
 		}
-	case fast == nil:
-		return opa.run
 	}
-	return func(c *Call, args []value.Value) value.Value {
-		if result, ok := fast(c, args); ok {
-			return result
-		}
-		return opa.run(c, args)
+	if fast = l.natives[name]; fast == nil {
+		fast = none
 	}
+	return fast, opa.run
 }

@@ -18,9 +18,9 @@ const (
 	longMatch = 1 << 23
 )
 
-func regexNatives() map[string]native {
+func regexNatives() map[string]Native {
 	cache := &patterns{}
-	return map[string]native{"regex.match": cache.match, "re_match": cache.match}
+	return map[string]Native{"regex.match": cache.match, "re_match": cache.match}
 }
 
 type patterns struct {

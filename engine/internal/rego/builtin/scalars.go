@@ -7,8 +7,8 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-func scalarNatives() map[string]native {
-	return map[string]native{
+func scalarNatives() map[string]Native {
+	return map[string]Native{
 		"equal": func(c *Call, args []value.Value) (value.Value, bool) { return truth(c.Equal(args[0], args[1])) },
 		"neq":   func(c *Call, args []value.Value) (value.Value, bool) { return truth(!c.Equal(args[0], args[1])) },
 		"lt":    func(c *Call, args []value.Value) (value.Value, bool) { return truth(c.Compare(args[0], args[1]) < 0) },
@@ -47,12 +47,15 @@ func wrongType() (value.Value, bool) { return value.Value{}, true }
 // unusual leaves a call to OPA's built-in.
 func unusual() (value.Value, bool) { return value.Value{}, false }
 
-func isKind(kind value.Kind) native {
+//go:noinline
+func isKind(kind value.Kind) Native {
 	return func(_ *Call, args []value.Value) (value.Value, bool) { return truth(args[0].Kind() == kind) }
 }
 
 // arithmetic serves small integers, whose sums cannot overflow.
-func arithmetic(op func(a, b int64) (int64, bool)) native {
+//
+//go:noinline
+func arithmetic(op func(a, b int64) (int64, bool)) Native {
 	return func(_ *Call, args []value.Value) (value.Value, bool) {
 		a, smallA := args[0].SmallInt()
 		b, smallB := args[1].SmallInt()
@@ -83,7 +86,8 @@ func remainder(a, b int64) (int64, bool) {
 	return a % b, true
 }
 
-func minus(numbers native) native {
+//go:noinline
+func minus(numbers Native) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		if args[0].Kind() == value.Set {
 			return difference(c, args)

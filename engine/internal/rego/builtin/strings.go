@@ -8,8 +8,8 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-func stringNatives() map[string]native {
-	return map[string]native{
+func stringNatives() map[string]Native {
+	return map[string]Native{
 		"startswith":  stringTest(strings.HasPrefix),
 		"endswith":    stringTest(strings.HasSuffix),
 		"contains":    stringTest(strings.Contains),
@@ -46,7 +46,8 @@ func (c *Call) allStrings(values []value.Value) bool {
 	return true
 }
 
-func stringTest(test func(s, part string) bool) native {
+//go:noinline
+func stringTest(test func(s, part string) bool) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		if !c.allStrings(args) {
 			return wrongType()
@@ -55,7 +56,8 @@ func stringTest(test func(s, part string) bool) native {
 	}
 }
 
-func stringCut(cut func(s, part string) string) native {
+//go:noinline
+func stringCut(cut func(s, part string) string) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		if !c.allStrings(args) {
 			return wrongType()
@@ -67,7 +69,8 @@ func stringCut(cut func(s, part string) string) native {
 	}
 }
 
-func stringMap(change func(string) string) native {
+//go:noinline
+func stringMap(change func(string) string) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		if !c.allStrings(args) {
 			return wrongType()
@@ -173,7 +176,9 @@ func concat(c *Call, args []value.Value) (value.Value, bool) {
 }
 
 // anyMatch serves one string against many. OPA is better at many against many.
-func anyMatch(match func(s, affix string) bool) native {
+//
+//go:noinline
+func anyMatch(match func(s, affix string) bool) Native {
 	return func(c *Call, args []value.Value) (value.Value, bool) {
 		affixes := args[1:]
 		if isList(args[1]) {

@@ -9,18 +9,16 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-func get(s *plan.Stmt, next step) step {
-	source, path, stored, out := s.Args[0], s.Path, s.Stored, outletOf(s)
+//go:noinline
+func get(s *plan.Stmt, out outlet, next step) step {
+	source, path, stored := s.Args[0], s.Path, s.Stored
 	return func(m *machine) outcome {
 		v := m.regs[source]
 		for _, key := range path {
 			if v.Kind() == value.Object && key.Kind() == value.String {
 				v = v.Field(key.Str())
-			} else {
+			} else if v.Defined() {
 				v = m.element(v, key, stored)
-			}
-			if !v.Defined() {
-				return failed
 			}
 		}
 		if !out.put(m, v) {
@@ -30,8 +28,9 @@ func get(s *plan.Stmt, next step) step {
 	}
 }
 
-func lookup(s *plan.Stmt, next step) step {
-	source, key, stored, out := s.Args[0], s.Args[1], s.Stored, outletOf(s)
+//go:noinline
+func lookup(s *plan.Stmt, out outlet, next step) step {
+	source, key, stored := s.Args[0], s.Args[1], s.Stored
 	return func(m *machine) outcome {
 		if !out.put(m, m.element(m.regs[source], m.regs[key], stored)) {
 			return failed
@@ -61,8 +60,8 @@ func ambiguous(collection, key value.Value) bool {
 	return key.Kind() == value.Number && collection.Field(key.NumberText()).Defined()
 }
 
-func (c *compiler) compare(s *plan.Stmt, next step) step {
-	a, b, want := s.Args[0], s.Args[1], s.Op == plan.Equal
+func (c *compiler) compare(s *plan.Stmt, want bool, next step) step {
+	a, b := s.Args[0], s.Args[1]
 	if c.initial[a].Defined() {
 		a, b = b, a
 	}
@@ -78,7 +77,7 @@ func (c *compiler) compare(s *plan.Stmt, next step) step {
 	case value.String:
 		text := constant.Str()
 		return func(m *machine) outcome {
-			if v := m.regs[a]; (v.Kind() == value.String && v.Str() == text) != want {
+			if m.regs[a].IsString(text) != want {
 				return failed
 			}
 			return next(m)
@@ -92,8 +91,9 @@ func (c *compiler) compare(s *plan.Stmt, next step) step {
 	}
 }
 
-func isKind(s *plan.Stmt, next step) step {
-	source, kind, want := s.Args[0], s.Kind, s.Op != plan.Defined
+//go:noinline
+func isKind(s *plan.Stmt, want bool, next step) step {
+	source, kind := s.Args[0], s.Kind
 	return func(m *machine) outcome {
 		if (m.regs[source].Kind() == kind) != want {
 			return failed
@@ -103,6 +103,8 @@ func isKind(s *plan.Stmt, next step) step {
 }
 
 // assign compiles the statements that write a register that others write too.
+//
+//go:noinline
 func assign(s *plan.Stmt, next step) step {
 	dst, args := s.Dst, s.Args
 	source := args[0]

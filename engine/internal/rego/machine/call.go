@@ -2,6 +2,7 @@ package machine
 
 import (
 	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -19,8 +20,8 @@ type function struct {
 	memory, room int
 	// frame and windows are the registers that a call can change.
 	frame, windows span
-	// shared is set for a rule that other templates may have too.
-	shared *plan.Fingerprint
+	// shared is set for a rule or a function that other templates may have too.
+	shared *share.Fingerprint
 }
 
 // span is a run of adjacent registers.
@@ -68,7 +69,7 @@ func (f *function) run(m *machine) value.Value {
 
 // first evaluates a rule, whose value is in its register from then on.
 func (f *function) first(m *machine) {
-	if f.shared != nil && m.rules != nil {
+	if f.shared != nil && m.shared != nil {
 		f.share(m)
 	} else {
 		f.run(m)
@@ -99,8 +100,9 @@ search:
 	return result
 }
 
-func (c *compiler) call(s *plan.Stmt, next step) step {
-	f, args, out := c.funcs[s.Func], s.Args, outletOf(s)
+//go:noinline
+func (c *compiler) call(s *plan.Stmt, out outlet, next step) step {
+	f, args := c.funcs[s.Func], s.Args
 	if len(args) == 0 {
 		return func(m *machine) outcome {
 			if m.calls[f.id].epoch != m.epoch {
@@ -118,9 +120,12 @@ func (c *compiler) call(s *plan.Stmt, next step) step {
 			regs[param] = regs[args[i]]
 		}
 		var result value.Value
-		if f.room > 0 {
+		switch {
+		case f.sharesCall(m):
+			result = f.shareCall(m)
+		case f.room > 0:
 			result = f.recall(m)
-		} else {
+		default:
 			result = f.run(m)
 		}
 		if !out.put(m, result) {
@@ -130,11 +135,16 @@ func (c *compiler) call(s *plan.Stmt, next step) step {
 	}
 }
 
-func (c *compiler) builtin(s *plan.Stmt, next step) step {
-	f, args, out := c.library.Func(s.Name), s.Args, outletOf(s)
-	at := c.scratch.from
+func (c *compiler) builtin(s *plan.Stmt, out outlet, next step) step {
+	fast, general := c.library.Func(s.Name)
+	args, at := s.Args, c.scratch.from
 	return func(m *machine) outcome {
-		if !out.put(m, f(&m.Call, m.gather(at, args))) {
+		operands := m.gather(at, args)
+		result, ok := fast(&m.Call, operands)
+		if !ok {
+			result = general(&m.Call, operands)
+		}
+		if !out.put(m, result) {
 			return failed
 		}
 		return next(m)

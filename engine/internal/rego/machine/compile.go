@@ -59,19 +59,20 @@ func (c *compiler) window(n int) (from, to int) {
 
 // outlet is where a statement leaves its result.
 type outlet struct {
-	dst    plan.Reg
-	truthy bool
+	dst plan.Reg
+	// truthy makes a false result fail, and negated turns the statement into its own "not".
+	truthy, negated bool
 }
 
-func outletOf(s *plan.Stmt) outlet { return outlet{s.Dst, s.Truthy} }
+func outletOf(s *plan.Stmt) outlet { return outlet{dst: s.Dst, truthy: s.Truthy} }
 
 // put reports whether the statement has succeeded.
 func (o outlet) put(m *machine, result value.Value) bool {
 	if !result.Defined() || (o.truthy && result.IsFalse()) {
-		return false
+		return o.negated
 	}
 	m.regs[o.dst] = result
-	return true
+	return !o.negated
 }
 
 func end(*machine) outcome { return reached }
@@ -88,26 +89,39 @@ func (c *compiler) block(b *plan.Block) (step, outcome) {
 	return next, outcome(b.Label)
 }
 
-func (c *compiler) stmt(s *plan.Stmt, next step) step {
+// simple compiles the statements that can be negated at no cost. For any other it returns nil.
+func (c *compiler) simple(s *plan.Stmt, negated bool, next step) step {
+	out := outletOf(s)
+	out.negated = negated
 	switch s.Op {
 	case plan.Get:
-		return get(s, next)
+		return get(s, out, next)
 	case plan.Lookup:
-		return lookup(s, next)
+		return lookup(s, out, next)
+	case plan.Call:
+		return c.call(s, out, next)
+	case plan.Builtin:
+		return c.builtin(s, out, next)
+	case plan.Equal, plan.NotEqual:
+		return c.compare(s, (s.Op == plan.Equal) != negated, next)
+	case plan.Is, plan.Defined, plan.Undefined:
+		return isKind(s, (s.Op != plan.Defined) != negated, next)
+	default:
+		return nil
+	}
+}
+
+func (c *compiler) stmt(s *plan.Stmt, next step) step {
+	if simple := c.simple(s, false, next); simple != nil {
+		return simple
+	}
+	switch s.Op {
 	case plan.Make:
 		return c.literal(s, next)
 	case plan.Collect:
 		return c.collect(s, next)
 	case plan.Add:
 		return c.add(s, next)
-	case plan.Call:
-		return c.call(s, next)
-	case plan.Builtin:
-		return c.builtin(s, next)
-	case plan.Equal, plan.NotEqual:
-		return c.compare(s, next)
-	case plan.Is, plan.Defined, plan.Undefined:
-		return isKind(s, next)
 	case plan.Not:
 		return c.not(s, next)
 	case plan.Scan:

@@ -5,17 +5,34 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
+// alternative is one of several blocks that run in turn.
+type alternative struct {
+	run   step
+	label outcome
+	// Unless subject is None, the block begins by testing that it holds text. That is how
+	// Rego spells a table, so the test is made here, where it takes no call.
+	subject plan.Reg
+	text    string
+}
+
+func (c *compiler) alternative(b *plan.Block) (a alternative) {
+	if len(b.Stmts) > 0 && b.Stmts[0].Op == plan.Equal {
+		for i, arg := range b.Stmts[0].Args {
+			if constant := c.initial[arg]; constant.Kind() == value.String {
+				a.subject, a.text = b.Stmts[0].Args[1-i], constant.Str()
+			}
+		}
+	}
+	if a.subject != plan.None {
+		b = &plan.Block{Stmts: b.Stmts[1:], Label: b.Label}
+	}
+	a.run, a.label = c.block(b)
+	return a
+}
+
 func (c *compiler) each(blocks []*plan.Block, next step) step {
-	type labelled struct {
-		run   step
-		label outcome
-	}
-	all := make([]labelled, len(blocks))
-	for i, b := range blocks {
-		all[i].run, all[i].label = c.block(b)
-	}
-	if len(all) == 1 {
-		run, label := all[0].run, all[0].label
+	if len(blocks) == 1 {
+		run, label := c.block(blocks[0])
 		return func(m *machine) outcome {
 			if o := run(m); o.passes(label) {
 				return o
@@ -23,9 +40,17 @@ func (c *compiler) each(blocks []*plan.Block, next step) step {
 			return next(m)
 		}
 	}
+	all := make([]alternative, len(blocks))
+	for i, b := range blocks {
+		all[i] = c.alternative(b)
+	}
 	return func(m *machine) outcome {
-		for _, b := range all {
-			if o := b.run(m); o.passes(b.label) {
+		for i := range all {
+			a := &all[i]
+			if a.subject != plan.None && !m.regs[a.subject].IsString(a.text) {
+				continue
+			}
+			if o := a.run(m); o.passes(a.label) {
 				return o
 			}
 		}
@@ -43,6 +68,11 @@ func (c *compiler) body(blocks []*plan.Block) step {
 }
 
 func (c *compiler) not(s *plan.Stmt, next step) step {
+	if only := s.Blocks[0].Stmts; len(only) == 1 && !only[0].Kept && !c.records(only[0]) {
+		if negated := c.simple(only[0], true, next); negated != nil {
+			return negated
+		}
+	}
 	body, label := c.block(s.Blocks[0])
 	return func(m *machine) outcome {
 		switch o := body(m); {

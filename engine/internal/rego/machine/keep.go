@@ -69,29 +69,32 @@ func (s *slot) remember(k kept) *kept {
 
 // keep runs compute, the statement s alone, only when its result is not known.
 func (c *compiler) keep(s *plan.Stmt, compute, next step) step {
-	id, reads, dst := claim(&c.sizes.kept), s.Reads, s.Dst
-	then := func(next step) step {
-		return func(m *machine) outcome {
-			k := m.kept[id].recall(m.regs[plan.Data], reads)
-			if k == nil {
-				var fresh kept
-				if compute(m) == reached {
-					fresh.result = m.regs[dst]
-				}
-				if reads != nil {
-					fresh.data = m.regs[plan.Data]
-				}
-				k = m.kept[id].remember(fresh)
+	id := claim(&c.sizes.kept)
+	c.alone[s] = follower{slot: id, run: recalling(id, s, compute, end)}
+	return recalling(id, s, compute, next)
+}
+
+//go:noinline
+func recalling(id int, s *plan.Stmt, compute, next step) step {
+	reads, dst := s.Reads, s.Dst
+	return func(m *machine) outcome {
+		k := m.kept[id].recall(m.regs[plan.Data], reads)
+		if k == nil {
+			var fresh kept
+			if compute(m) == reached {
+				fresh.result = m.regs[dst]
 			}
-			if !k.result.Defined() {
-				return failed
+			if reads != nil {
+				fresh.data = m.regs[plan.Data]
 			}
-			m.regs[dst] = k.result
-			return next(m)
+			k = m.kept[id].remember(fresh)
 		}
+		if !k.result.Defined() {
+			return failed
+		}
+		m.regs[dst] = k.result
+		return next(m)
 	}
-	c.alone[s] = follower{slot: id, run: then(end)}
-	return then(next)
 }
 
 // follower brings one slot up to date outside any review.

@@ -3,6 +3,9 @@
 // Each statement becomes a closure that does its work on the registers and then
 // calls the closure of the next. All the state of an evaluation is in a machine,
 // which is pooled, so a statement allocates only the value that it builds.
+//
+// Where Go inlines a function that makes a closure, it inlines nothing into that closure, which
+// then takes twice as long. So the small ones are marked go:noinline, here and in builtin and cel.
 package machine
 
 import (
@@ -13,6 +16,7 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -44,7 +48,7 @@ type machine struct {
 	kept     []slot
 	// filling is the table that the innermost kept loop is adding to.
 	filling *filling
-	rules   *Rules
+	shared  *share.Values
 	trail   trail
 }
 
@@ -91,16 +95,16 @@ func (p *Program) newMachine() any {
 }
 
 // Run returns the value of the entry rule. The parameters in input must be the
-// same in every call, and its review in all that are given the same rules, which may be nil.
+// same in every call, and its review in all that are given the same shared values, which may be nil.
 // builtin.ErrInterpret means that the interpreter must decide.
-func (in *Instance) Run(ctx context.Context, limits schedule.Limits, input, data value.Value, rules *Rules) (result value.Value, err error) {
+func (in *Instance) Run(ctx context.Context, limits schedule.Limits, input, data value.Value, shared *share.Values) (result value.Value, err error) {
 	p := in.program
 	m := p.pool.Get().(*machine)
 	defer p.release(m)
 	defer builtin.Recover(&err)
 
 	in.begin(ctx, m, limits, input, data)
-	m.rules = rules
+	m.shared = shared
 	result = p.entry.run(m)
 	m.Bound(result)
 	return result, nil
@@ -135,6 +139,6 @@ func (p *Program) release(m *machine) {
 		}
 	}
 	clear(m.searches)
-	m.kept, m.rules, m.filling = nil, nil, nil
+	m.kept, m.shared, m.filling = nil, nil, nil
 	p.pool.Put(m)
 }

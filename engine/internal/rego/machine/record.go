@@ -59,6 +59,9 @@ func (c *compiler) recorded(s *plan.Stmt, plain, next step) step {
 	}
 }
 
+// records reports whether a statement may have something to record.
+func (c *compiler) records(s *plan.Stmt) bool { return s.Reads != nil || c.note(s) != nil }
+
 // recording returns nil for a statement that has nothing to record.
 func (c *compiler) recording(s *plan.Stmt, plain, next step) step {
 	switch calls := s.Op == plan.Call && s.Func.Reads != nil; {
@@ -66,7 +69,7 @@ func (c *compiler) recording(s *plan.Stmt, plain, next step) step {
 		return c.asking(s, next)
 	case calls && s.Kept && s.Func.Names():
 		// What is kept would count as read in full, though the caller may use little of it.
-		return c.call(s, next)
+		return c.call(s, outletOf(s), next)
 	}
 	note := c.note(s)
 	if kept := (basis.Read{Use: basis.Reach, Code: s.Reads}); s.Kept && s.Reads != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/rego/builtin"
 	"github.com/wicket-policy/wicket/engine/internal/rego/plan"
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -37,7 +38,7 @@ type level struct {
 }
 
 // RunRecorded is Run that also records what the evaluation reads of data.inventory.
-func (in *Instance) RunRecorded(ctx context.Context, limits schedule.Limits, input, data value.Value, rules *Rules, to basis.Recorder) (result value.Value, err error) {
+func (in *Instance) RunRecorded(ctx context.Context, limits schedule.Limits, input, data value.Value, shared *share.Values, to basis.Recorder) (result value.Value, err error) {
 	p := in.program
 	if in.parameters.Load() == nil {
 		in.parameters.Store(new(input.With("review", value.Value{})))
@@ -48,7 +49,7 @@ func (in *Instance) RunRecorded(ctx context.Context, limits schedule.Limits, inp
 	defer builtin.Recover(&err)
 
 	in.begin(ctx, m, limits, input, data)
-	m.rules, m.trail.instance, m.trail.lost = rules, in, p.overrides
+	m.shared, m.trail.instance, m.trail.lost = shared, in, p.overrides
 	result = p.entry.run(m)
 	m.Bound(result)
 	return result, nil

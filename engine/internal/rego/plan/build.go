@@ -30,6 +30,11 @@ func Build(modules []*ast.Module, entry string, capabilities *ast.Capabilities, 
 		o.done = append(o.done, f)
 	}
 	p.Funcs = o.done
+	for _, f := range p.Funcs {
+		if !p.overrides {
+			o.merge(f)
+		}
+	}
 	o.fuseTruthTests()
 	o.follow()
 	p.compact()

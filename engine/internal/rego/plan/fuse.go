@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
@@ -42,10 +43,23 @@ func (o *optimizer) absorb(first, second *Stmt) bool {
 	case first.Op == Builtin && first.Name == "equal" && second.Op == NotEqual && o.Initial[second.Args[1]].IsFalse():
 		*first = Stmt{Op: Equal, Args: first.Args}
 		return true
+	case first.Op == Builtin && testedKind(first.Name) != value.Undefined && second.Op == NotEqual && o.Initial[second.Args[1]].IsFalse():
+		*first = Stmt{Op: Is, Kind: testedKind(first.Name), Args: first.Args}
+		return true
 	case first.Op == Make && first.Kind == value.Array && second.Op == Builtin:
 		first.Borrowed = second.Name == "sprintf" || second.Name == "concat"
 	}
 	return false
+}
+
+// testedKind returns the kind for which a built-in such as is_string asks.
+func testedKind(builtin string) value.Kind {
+	for kind := value.Null; kind <= value.Set; kind++ {
+		if name, ok := strings.CutPrefix(builtin, "is_"); ok && name == kind.String() {
+			return kind
+		}
+	}
+	return value.Undefined
 }
 
 // fuseTruthTests lets a statement test its own result, which is how most conditions end.

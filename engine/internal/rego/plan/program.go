@@ -5,7 +5,10 @@
 // a register of its own, and every function a frame of them.
 package plan
 
-import "github.com/wicket-policy/wicket/engine/internal/value"
+import (
+	"github.com/wicket-policy/wicket/engine/internal/share"
+	"github.com/wicket-policy/wicket/engine/internal/value"
+)
 
 // Reg names a register. Until they are laid out, all but a few are written by one statement only.
 type Reg int
@@ -40,8 +43,8 @@ type Func struct {
 	Reads *Reads
 	// The function writes only the registers from From up to To.
 	From, To Reg
-	// Shared is set for a rule whose value is worth handing to other templates that have the same.
-	Shared  *Fingerprint
+	// Shared is set for a rule, or a function of one argument, whose value is worth handing to other templates that have the same.
+	Shared  *share.Fingerprint
 	effects effects
 }
 

@@ -1,46 +1,50 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"strconv"
-	"unique"
 
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
-// This file finds the rules that templates can compute once for all: those that read nothing but
-// input.review. Templates share libraries, or copy from each other, so many have the same.
+// This file finds what templates can compute once for all: the rules and functions that read
+// nothing but input.review and their arguments.
 
-// Fingerprint is equal for two functions if they have the same statements, whatever their names.
-type Fingerprint = unique.Handle[[sha256.Size]byte]
+// manyBuiltins take longer to call than a result takes to look up.
+const manyBuiltins = 3
 
-// summary is what is known of a function that reads nothing but its arguments and the review.
+// summary is what is known of such a function, with those that it calls.
 type summary struct {
-	fingerprint Fingerprint
+	fingerprint share.Fingerprint
 	loops       bool
+	builtins    int
 }
 
-// share sets Shared on the rules that loop over the review. Others are as quick to run as to look up.
+// share sets Shared on the rules that loop over the review, and on the functions that work hard
+// on one argument, as those do that parse a quantity. Others are as quick to run as to look up.
 func (o *optimizer) share() {
 	if o.overrides {
 		return
 	}
 	known := map[*Func]summary{}
 	for _, f := range o.Funcs {
-		loops, onlyReview := false, true
+		sum, onlyReview := summary{}, true
 		Walk(f.Blocks, func(s *Stmt) {
 			callee, ok := known[s.Func]
-			loops = loops || s.Op == Scan || callee.loops
+			if s.Op == Builtin {
+				callee.builtins = 1
+			}
+			sum.loops, sum.builtins = sum.loops || s.Op == Scan || callee.loops, min(sum.builtins+callee.builtins, manyBuiltins)
 			onlyReview = onlyReview && (ok || s.Op != Call) && o.readsOnlyReview(s)
 		})
 		if !onlyReview || f.effects.impure {
 			continue
 		}
-		fingerprint := o.fingerprint(f, known)
-		known[f] = summary{fingerprint, loops}
-		if loops && f.effects.review && len(f.Params) == 0 {
-			f.Shared = &fingerprint
+		sum.fingerprint = o.fingerprint(f, known)
+		known[f] = sum
+		if (len(f.Params) == 0 && sum.loops && f.effects.review) || (len(f.Params) == 1 && sum.builtins == manyBuiltins) {
+			f.Shared = &sum.fingerprint
 		}
 	}
 }
@@ -60,12 +64,12 @@ func (o *optimizer) readsOnlyReview(s *Stmt) bool {
 }
 
 // fingerprint digests a function whose registers have been laid out.
-func (p *Program) fingerprint(f *Func, known map[*Func]summary) Fingerprint {
+func (p *Program) fingerprint(f *Func, known map[*Func]summary) share.Fingerprint {
 	d := digest{Program: p, f: f, known: known, depths: map[*Block]int{}}
 	d.regs(f.Result)
 	d.regs(f.Params...)
 	d.blocks(f.Blocks, 1)
-	return unique.Make(sha256.Sum256(d.bytes))
+	return share.NewFingerprint(d.bytes)
 }
 
 // digest writes out a function so that no other reads the same: every list begins with its length.
