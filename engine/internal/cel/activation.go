@@ -12,6 +12,7 @@ import (
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -22,6 +23,8 @@ type activation struct {
 	policy *Policy
 	input  *input
 	slots  []slot
+	// shared is nil unless variables may be taken from other templates.
+	shared *share.Values
 	// locals are the variables of loops, and stack is where closures gather elements.
 	locals, stack []value.Value
 	meter         meter
@@ -83,7 +86,7 @@ func (a *activation) run(code *expression) ref.Val {
 }
 
 func (a *activation) compute(i int) {
-	v := a.policy.template.variables[i]
+	v := &a.policy.template.variables[i]
 	// Only through dyn can a variable reach itself.
 	a.slots[i].boxed = types.NoSuchOverloadErr()
 	result := a.evaluate(v.code)
@@ -97,7 +100,18 @@ func (a *activation) compute(i int) {
 
 // plain returns a variable for a closure. It declines if that is an error, or more than JSON can hold.
 func (a *activation) plain(i int) value.Value {
-	if !a.slots[i].computed() {
+	if v := a.slots[i].plain; v.Defined() {
+		return v
+	}
+	return a.firstUse(i)
+}
+
+func (a *activation) firstUse(i int) value.Value {
+	switch {
+	case a.slots[i].computed():
+	case a.shared != nil && a.policy.shared[i] != nil:
+		a.computeShared(i, *a.policy.shared[i])
+	default:
 		a.compute(i)
 	}
 	return a.slots[i].plain

@@ -166,23 +166,45 @@ func (l *lowerer) selection(e ast.Expr) closure {
 		}
 		return func(a *activation) value.Value { return a.plain(slot) }
 	}
-	last, root := e.AsSelect().FieldName(), e.AsSelect().Operand()
-	var fields []string
+	c, root := &chain{fields: []string{e.AsSelect().FieldName()}, local: -1, slot: -1}, e.AsSelect().Operand()
 	for root.Kind() == ast.SelectKind && !root.AsSelect().IsTestOnly() {
-		if _, isVariable := l.slot(root); isVariable {
+		if slot, isVariable := l.slot(root); isVariable {
+			c.slot = slot
 			break
 		}
-		fields, root = slices.Insert(fields, 0, root.AsSelect().FieldName()), root.AsSelect().Operand()
+		c.fields, root = slices.Insert(c.fields, 0, root.AsSelect().FieldName()), root.AsSelect().Operand()
 	}
-	from := l.expr(root)
-	if testOnly {
+	if bound, ok := l.local(root.AsIdent()); ok {
+		c.local = bound.place
+	}
+	if c.from = l.expr(root); testOnly {
+		last := c.fields[len(c.fields)-1]
+		c.fields = c.fields[:len(c.fields)-1]
 		return func(a *activation) value.Value {
-			parent := from(a).At(fields...)
+			parent := c.follow(a)
 			return answer(parent.Kind() == value.Object, parent.Field(last).Defined())
 		}
 	}
-	fields = append(fields, last)
-	return func(a *activation) value.Value { return from(a).At(fields...) }
+	return func(a *activation) value.Value { return c.follow(a) }
+}
+
+// chain is a path of fields. Most begin at the variable of a loop or of the template, which takes no closure to read.
+type chain struct {
+	local, slot int
+	from        closure
+	fields      []string
+}
+
+func (c *chain) follow(a *activation) (v value.Value) {
+	switch {
+	case c.local >= 0:
+		v = a.locals[c.local]
+	case c.slot >= 0:
+		v = a.plain(c.slot)
+	default:
+		v = c.from(a)
+	}
+	return v.At(c.fields...)
 }
 
 // answer returns truth if it is known, and otherwise declines.

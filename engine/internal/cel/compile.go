@@ -45,6 +45,8 @@ type variable struct {
 	code *expression
 	// constant says that the value depends on the constraint alone.
 	constant bool
+	typeName string
+	formula  *formula
 }
 
 type validation struct {
@@ -108,6 +110,7 @@ type compiler struct {
 
 func (c compiler) declare(v variable, t *celgo.Type) {
 	c.scope.declare(v.name, t)
+	v.typeName = t.String()
 	c.template.slots[v.name] = len(c.template.variables)
 	c.template.variables = append(c.template.variables, v)
 }
@@ -122,7 +125,7 @@ func (c compiler) variables(list []namedExpression) error {
 		if err != nil {
 			return err
 		}
-		c.declare(variable{name: v.Name, code: code, constant: c.template.isConstant(code)}, code.tree.OutputType())
+		c.declare(variable{name: v.Name, code: code, constant: c.template.isConstant(code), formula: c.template.formulaOf(code)}, code.tree.OutputType())
 	}
 	return nil
 }
@@ -249,7 +252,7 @@ func (t *Template) String() string {
 		if v.constant {
 			when = "at load"
 		}
-		line(fmt.Sprintf("variable %s (%v, computed %s)", v.name, v.code.tree.OutputType(), when), v.code)
+		line(fmt.Sprintf("variable %s (%s, computed %s)", v.name, v.typeName, when), v.code)
 	}
 	for _, condition := range t.conditions {
 		line("condition", condition)

@@ -48,6 +48,7 @@ func (l *lowerer) function(name string, args []ast.Expr) closure {
 	return nil
 }
 
+//go:noinline
 func (l *lowerer) unary(args []ast.Expr, apply func(*activation, value.Value) value.Value) closure {
 	operand := l.expr(args[0])
 	return func(a *activation) value.Value { return apply(a, operand(a)) }
@@ -69,6 +70,7 @@ func (l *lowerer) toText(args []ast.Expr) closure {
 	})
 }
 
+//go:noinline
 func (l *lowerer) textTest(args []ast.Expr, test func(s, part string) bool) closure {
 	return l.binary(args, func(a *activation, s, part value.Value) value.Value {
 		a.meter.read(len(s.Str()) / bytesPerUnit)

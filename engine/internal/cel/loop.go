@@ -73,6 +73,8 @@ func (l *lowerer) loop(fold ast.ComprehensionExpr) closure {
 }
 
 // search is exists, which a true decides, or all, which a false does. An error counts only if nothing decides.
+//
+//go:noinline
 func (l loop) search(test closure, decisive bool) closure {
 	return func(a *activation) value.Value {
 		over := l.over(a)
@@ -93,6 +95,8 @@ func (l loop) search(test closure, decisive bool) closure {
 }
 
 // collect is map and filter. keep is nil if every element is kept.
+//
+//go:noinline
 func (l loop) collect(keep, element closure) closure {
 	return func(a *activation) value.Value {
 		over := l.over(a)
@@ -120,6 +124,7 @@ func (l loop) collect(keep, element closure) closure {
 	}
 }
 
+//go:noinline
 func (l loop) fold(result int, initial, condition, next, finish closure) closure {
 	return func(a *activation) value.Value {
 		over, sum := l.over(a), initial(a)

@@ -51,19 +51,23 @@ type stop struct{ err error }
 
 // charge takes units from the budget.
 func (m *meter) charge(units int) {
-	if m.used += min(units, budget+1); m.used > budget {
-		panic(stop{errOutOfBudget})
+	m.used += min(units, budget+1)
+	if m.unclocked += min(units, budget+1); m.unclocked >= clockInterval {
+		m.check(units)
 	}
-	m.read(units)
 }
 
 // read accounts for work that leaves nothing behind, which only the clock bounds.
 func (m *meter) read(units int) {
-	if units > callLimit {
-		panic(stop{errOutOfBudget})
+	if m.unclocked += min(units, callLimit); m.unclocked >= clockInterval {
+		m.check(units)
 	}
-	if m.unclocked += units; m.unclocked < clockInterval {
-		return
+}
+
+// check is called at intervals, and so before any work that is not small.
+func (m *meter) check(units int) {
+	if m.used > budget || units > callLimit {
+		panic(stop{errOutOfBudget})
 	}
 	m.unclocked = 0
 	// A call is paid for before it runs, and may build as much as it reads.

@@ -56,6 +56,8 @@ func (l *lowerer) call(e ast.Expr) closure {
 }
 
 // logical is || or &&. An operand that decides does so whatever the others are, errors included.
+//
+//go:noinline
 func logical(terms []closure, decisive bool) closure {
 	return func(a *activation) value.Value {
 		known := true
@@ -70,6 +72,7 @@ func logical(terms []closure, decisive bool) closure {
 	}
 }
 
+//go:noinline
 func conditional(test, then, otherwise closure) closure {
 	return func(a *activation) value.Value {
 		switch v := test(a); {
@@ -93,6 +96,14 @@ func (l *lowerer) operator(name string, args []ast.Expr) closure {
 		}
 	case operators.Equals, operators.NotEquals:
 		want := name == operators.Equals
+		if literal := constant(args[1]); literal.Kind() == value.Bool || literal.Kind() == value.Null || literal.Kind() == value.String {
+			operand := l.expr(args[0])
+			return func(a *activation) value.Value {
+				v := operand(a)
+				a.meter.read(literal.Len() / bytesPerUnit)
+				return answer(v.Defined(), value.Equal(v, literal) == want)
+			}
+		}
 		return l.binary(args, func(a *activation, x, y value.Value) value.Value {
 			same, known := a.equal(x, y)
 			return answer(known, same == want)
@@ -157,6 +168,7 @@ func (a *activation) equal(x, y value.Value) (same, known bool) {
 	return value.Equal(x, y), true
 }
 
+//go:noinline
 func (l *lowerer) order(args []ast.Expr, holds func(comparison int) bool) closure {
 	return l.binary(args, func(a *activation, x, y value.Value) value.Value {
 		if x.Kind() == value.String && y.Kind() == value.String {
@@ -173,6 +185,9 @@ func member(a *activation, wanted, in value.Value) value.Value {
 	if in.Kind() == value.Object {
 		return answer(wanted.Kind() == value.String, in.Field(wanted.Str()).Defined())
 	}
+	if in.Len() == 0 {
+		return answer(in.Kind() == value.Array, false)
+	}
 	a.meter.read(in.Len())
 	for _, elem := range in.Elems() {
 		if same, known := a.equal(wanted, elem); same || !known {
@@ -183,6 +198,8 @@ func member(a *activation, wanted, in value.Value) value.Value {
 }
 
 // sum is a chain of +, which builds only its result.
+//
+//go:noinline
 func sum(terms []closure) closure {
 	return func(a *activation) value.Value {
 		mark := len(a.stack)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine/internal/evaluator"
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
+	"github.com/wicket-policy/wicket/engine/internal/share"
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
 
@@ -22,6 +23,8 @@ type Policy struct {
 	constraint value.Value
 	// constants holds, by slot, the variables that no request can change.
 	constants []slot
+	// shared has, by slot, the fingerprints under which other templates may have the same variables.
+	shared []*share.Fingerprint
 }
 
 // bindTime keeps one constraint from holding up a load.
@@ -41,6 +44,7 @@ func (t *Template) Bind(constraint value.Value) *Policy {
 			}
 		}
 	})
+	p.shared = p.fingerprints()
 	return p
 }
 
@@ -107,7 +111,9 @@ func (p *Policy) Eval(ctx context.Context, in evaluator.Input) ([]evaluator.Viol
 func (p *Policy) attempt(ctx context.Context, in evaluator.Input, interpreted bool) (violations []evaluator.Violation, declined bool, err error) {
 	a := p.activate(ctx, evaluator.Prepare(in, newInput), in.Limits)
 	defer a.release()
-	a.interpreted = interpreted
+	if a.interpreted = interpreted; !interpreted {
+		a.shared = in.Prepared.Shared()
+	}
 	err = guard(func() { violations = a.violations() })
 	return violations, a.declined, err
 }
