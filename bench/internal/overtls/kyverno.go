@@ -2,10 +2,13 @@ package overtls
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
@@ -100,12 +103,9 @@ func (r *rig) startKyverno(ctx context.Context, policies celPolicies) (*target, 
 
 // kyvernoObjects asks for no copies for workloads, since the constraints match only Pods.
 func kyvernoObjects(p celPolicy) []any {
-	return []any{p.object("policies.kyverno.io/v1", "ValidatingPolicy", map[string]any{
-		"validationActions": []string{"Deny"},
-		"matchConstraints":  p.inlined.MatchConstraints,
-		"matchConditions":   p.inlined.MatchConditions,
-		"variables":         p.inlined.Variables,
-		"validations":       p.inlined.Validations,
-		"autogen":           map[string]any{"podControllers": map[string]any{"controllers": []string{}}},
-	})}
+	return []any{p.object("policies.kyverno.io/v1", "ValidatingPolicy", struct {
+		admissionv1.ValidatingAdmissionPolicySpec
+		Actions []string        `json:"validationActions"`
+		Autogen json.RawMessage `json:"autogen"`
+	}{p.inlined, []string{"Deny"}, json.RawMessage(`{"podControllers": {"controllers": []}}`)})}
 }
