@@ -48,6 +48,8 @@ type joiner struct {
 	// before and after hold what moves out of the nest. after writes late.
 	before, after []*Stmt
 	late          map[Reg]bool
+	// conflicts is set once the nest holds a statement that may raise a conflict, which one moved before it could hide.
+	conflicts bool
 }
 
 // rewrite returns what replaces scan, or nil. It leaves scan as it was then.
@@ -111,11 +113,11 @@ func (j *joiner) place(s *Stmt) bool {
 	// elements that an earlier statement would have turned away.
 	cheap := j.kept || (s.Op != Call && len(s.Blocks) == 0)
 	switch {
-	case !inner && !late && cheap:
+	case !inner && !late && cheap && !j.conflicts:
 		j.before = append(j.before, s)
 	case !late && !outer && (!r.review || !j.kept) && (cheap || len(j.after) == 0):
 		j.stay(s)
-		j.inner[s.Dst] = s.produces()
+		j.inner[s.Dst], j.conflicts = s.produces(), j.conflicts || r.conflicts
 	case r.conflicts:
 		// Behind the comparison it would not raise every error that it should.
 		return false
