@@ -6,14 +6,24 @@ import (
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/wicket-policy/wicket/engine/internal/rego/machine"
 )
 
 // Libraries parses and confines a library once for all the templates that carry the same
-// text. It holds the modules, so it should last for one load; a Template does not refer to it.
+// text. It holds the modules and the programs, so it should last for one load; a Template does not refer to it.
 // The zero value is ready, and safe for concurrent use.
 type Libraries struct {
 	mu     sync.Mutex
 	parsed map[libraryKey]func() (*ast.Module, error)
+	// programs are held until the constraints of the load have been bound.
+	programs []*machine.Program
+}
+
+func (l *Libraries) hold(program *machine.Program) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.programs = append(l.programs, program)
 }
 
 type libraryKey struct {

@@ -36,8 +36,8 @@ func (t *Template) Bind(parameters value.Value) *Policy {
 		parameters = value.NewObject()
 	}
 	p := &Policy{Interpreted: Interpreted{t, parameters}}
-	if t.program != nil {
-		p.instance = t.program.NewInstance()
+	if program := t.program(); program != nil {
+		p.instance = program.NewInstance()
 	}
 	return p
 }

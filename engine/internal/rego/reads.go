@@ -71,7 +71,7 @@ func withinInventory(all []Read) (reads []Read) {
 // ReadsParameter reports whether the source may read the parameter at a path, in which
 // an index is AnyKey. If not, it also returns the names that it does read in that place.
 func (t *Template) ReadsParameter(path []string) (reads bool, instead []string) {
-	if t.mentions.keys[path[len(path)-1]] {
+	if t.mentions.key(path[len(path)-1]) {
 		return true, nil
 	}
 	path = slices.Concat([]string{"input", "parameters"}, path)

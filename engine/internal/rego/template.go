@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -70,8 +71,8 @@ func (o Options) capabilities() *ast.Capabilities {
 
 // Template is compiled Rego, ready to be bound to parameters.
 type Template struct {
-	// program is nil when the template runs on the interpreter, and fallback says why.
-	program  *machine.Program
+	// program returns nil when the template runs on the interpreter, and fallback says why.
+	program  func() *machine.Program
 	fallback string
 	// describe builds the plan again, because it is seldom printed.
 	describe func() string
@@ -100,13 +101,14 @@ func (l *Libraries) Compile(src Source, opts Options) (*Template, error) {
 		opts.Derived = new(Cache)
 	}
 	t := &Template{
+		program:     func() *machine.Program { return nil },
 		interpreter: lazyInterpreter(src, opts, false),
 		tracer:      lazyInterpreter(src, opts, true),
 		mentions:    findMentions(modules),
 		doubts:      slices.Concat(misreadAsV0(modules), withoutMessage(modules[0])),
 		reads:       lazyReads(src, opts),
 	}
-	if t.mentions.keys[inventoryKey] {
+	if t.mentions.key(inventoryKey) {
 		// These are always asked for, and the modules are at hand.
 		reads := findReads(modules, opts.Functions)
 		t.reads, t.inventoryReads = func() []Read { return reads }, withinInventory(reads)
@@ -126,7 +128,9 @@ func (l *Libraries) Compile(src Source, opts Options) (*Template, error) {
 		t.describe = func() string { return "interpreted: " + t.fallback + "\n" }
 		return t, nil
 	}
-	t.program, t.readsData = machine.Compile(planned, library, opts.Derived), planned.Entry.Reads != nil
+	program := machine.Compile(planned, library, opts.Derived)
+	l.hold(program)
+	t.program, t.readsData = whileBound(program, src, opts), planned.Entry.Reads != nil
 	t.describe = func() string { return describe(src, opts) }
 	return t, nil
 }
@@ -142,16 +146,41 @@ func (o Options) plan(modules []*ast.Module) (*plan.Program, *builtin.Library, e
 	return planned, library, err
 }
 
-func describe(src Source, opts Options) string {
-	modules, err := src.modules(!opts.DisableInventory)
+func (o Options) planAgain(src Source) (*plan.Program, *builtin.Library, error) {
+	modules, err := new(Libraries).modules(src, !o.DisableInventory)
 	if err != nil {
-		return err.Error()
+		return nil, nil, err
 	}
-	planned, _, err := opts.plan(modules)
+	return o.plan(modules)
+}
+
+func describe(src Source, opts Options) string {
+	planned, _, err := opts.planAgain(src)
 	if err != nil {
 		return err.Error()
 	}
 	return planned.String()
+}
+
+// whileBound leaves it to policies to keep a program alive, and compiles it again if none has.
+// A cluster often has a whole library of templates, and constraints for a few.
+func whileBound(program *machine.Program, src Source, opts Options) func() *machine.Program {
+	var mu sync.Mutex
+	last := weak.Make(program)
+	return func() *machine.Program {
+		mu.Lock()
+		defer mu.Unlock()
+		program := last.Value()
+		if program == nil {
+			planned, library, err := opts.planAgain(src)
+			if err != nil {
+				return nil // The same source has compiled before. If it did not now, the interpreter would run it.
+			}
+			program = machine.Compile(planned, library, opts.Derived)
+			last = weak.Make(program)
+		}
+		return program
+	}
 }
 
 // dataFor returns the data document that holds an inventory.
@@ -190,34 +219,3 @@ func (t *Template) Fallback() string { return t.fallback }
 
 // String returns the compiled form, for people to read.
 func (t *Template) String() string { return t.describe() }
-
-// Reads reports whether the source names a field of input.review.
-func (t *Template) Reads(reviewField string) bool { return t.mentions.keys[reviewField] }
-
-// Calls reports whether the source calls a function.
-func (t *Template) Calls(function string) bool { return t.mentions.calls[function] }
-
-// mentions are the names in a template's source. A review is often handed to a
-// function before it is read, so a key counts wherever it stands.
-type mentions struct{ keys, calls map[string]bool }
-
-func findMentions(modules []*ast.Module) mentions {
-	m := mentions{map[string]bool{}, map[string]bool{}}
-	visitor := ast.NewGenericVisitor(func(node any) bool {
-		switch node := node.(type) {
-		case ast.String:
-			m.keys[string(node)] = true
-		case ast.Call:
-			m.calls[node[0].String()] = true
-		case *ast.Expr:
-			if node.IsCall() {
-				m.calls[node.Operator().String()] = true
-			}
-		}
-		return false
-	})
-	for _, module := range modules {
-		visitor.Walk(module)
-	}
-	return m
-}

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"weak"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
@@ -218,5 +220,32 @@ func TestSearchesForEqualValuesAreNotQuadratic(t *testing.T) {
 				t.Errorf("%s: got %q with %d calls, want at most %d", source, got, *calls, limit)
 			}
 		}
+	}
+}
+
+func TestAProgramThatNothingIsBoundToIsFreed(t *testing.T) {
+	t.Parallel()
+	template := mustCompile(t, `violation contains {"msg": input.parameters}`, Options{})
+	first := weak.Make(template.program())
+	if runtime.GC(); first.Value() != nil {
+		t.Error("the template keeps its program")
+	}
+	policy := template.Bind(value.NewString("again"))
+	second := weak.Make(template.program())
+	if runtime.GC(); second.Value() != template.program() {
+		t.Error("a second constraint would not share the program of the first")
+	}
+	if got := outcome(policy.Eval(t.Context(), evaluator.Input{})); got != "again {}" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnIndexHidesNoConflict(t *testing.T) {
+	t.Parallel()
+	policy := mustCompile(t, `f(x) := y if some y in x
+		violation contains {"msg": name} if { some r in [input.review]; some name, x in data.inventory; f(x); x == r.absent }`, Options{}).Bind(value.Value{})
+	in := evaluator.Input{Review: value.NewObject(), Inventory: value.NewObject(value.Pair("a", value.NewArray(value.NewInt(1), value.NewInt(2))))}
+	if got := outcome(policy.Eval(t.Context(), in)); !strings.Contains(got, "multiple outputs") || got != outcome(policy.Interpreted.Eval(t.Context(), in)) {
+		t.Errorf("got %q, want the interpreter's conflict", got)
 	}
 }

@@ -36,7 +36,7 @@ type calls struct {
 }
 
 func (c *compiler) function(src *plan.Func) *function {
-	windows := len(c.initial)
+	windows := c.sizes.regs
 	f := &function{
 		id: claim(&c.sizes.funcs), params: src.Params, result: src.Result, body: c.body(src.Blocks),
 		frame: span{int(src.From), int(src.To)}, shared: src.Shared,
@@ -47,7 +47,7 @@ func (c *compiler) function(src *plan.Func) *function {
 		}
 	})
 	f.memory, _ = c.window(f.room * (len(f.params) + 1))
-	f.windows = span{windows, len(c.initial)}
+	f.windows = span{windows, c.sizes.regs}
 	return f
 }
 

@@ -11,6 +11,7 @@ import (
 type compiler struct {
 	*Program
 	library *builtin.Library
+	initial []value.Value
 	funcs   map[*plan.Func]*function
 	// collects and joins are the Collects and Joins around the current statement.
 	collects map[plan.Reg]collector
@@ -23,10 +24,11 @@ type compiler struct {
 	alone map[*plan.Stmt]follower
 }
 
-// Compile makes closures of a plan, with the built-ins of library. derived may be nil.
+// Compile makes closures of a plan, none of which keeps a statement alive, with the built-ins of library. derived may be nil.
 func Compile(src *plan.Program, library *builtin.Library, derived *builtin.Cache) *Program {
 	c := compiler{
-		Program: &Program{initial: slices.Clone(src.Initial), derived: derived}, library: library,
+		Program: &Program{constants: slices.Clone(src.Initial[:src.Entry.From]), sizes: sizes{regs: len(src.Initial)}, derived: derived},
+		library: library, initial: src.Initial,
 		funcs: map[*plan.Func]*function{}, collects: map[plan.Reg]collector{},
 		tables: map[plan.Reg]*table{}, alone: map[*plan.Stmt]follower{},
 	}
@@ -52,9 +54,8 @@ func claim(count *int) int {
 
 // window claims n adjacent registers, in which to hand values over as a slice.
 func (c *compiler) window(n int) (from, to int) {
-	from = len(c.initial)
-	c.initial = append(c.initial, make([]value.Value, n)...)
-	return from, from + n
+	c.sizes.regs += n
+	return c.sizes.regs - n, c.sizes.regs
 }
 
 // outlet is where a statement leaves its result.

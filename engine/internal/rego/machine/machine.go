@@ -54,9 +54,10 @@ type machine struct {
 
 // Program is a plan as closures. It is safe for concurrent use.
 type Program struct {
-	entry   *function
-	initial []value.Value
-	sizes   sizes
+	entry *function
+	// constants are the first registers.
+	constants []value.Value
+	sizes     sizes
 	// scratch is the window of the statements that are done with theirs at once.
 	scratch span
 	pool    sync.Pool
@@ -69,7 +70,7 @@ type Program struct {
 }
 
 // sizes counts the parts of a machine that statements have claimed.
-type sizes struct{ funcs, lists, searches, kept int }
+type sizes struct{ regs, funcs, lists, searches, kept int }
 
 // Instance is a Program for one value of input.parameters, and holds the results
 // that are kept between evaluations. It is safe for concurrent use.
@@ -86,8 +87,10 @@ func (p *Program) NewInstance() *Instance {
 }
 
 func (p *Program) newMachine() any {
+	regs := make([]value.Value, p.sizes.regs)
+	copy(regs, p.constants)
 	return &machine{
-		regs:     append([]value.Value(nil), p.initial...),
+		regs:     regs,
 		calls:    make([]calls, p.sizes.funcs),
 		lists:    make([]list, p.sizes.lists),
 		searches: make([]search, p.sizes.searches),

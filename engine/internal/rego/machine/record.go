@@ -72,10 +72,11 @@ func (c *compiler) recording(s *plan.Stmt, plain, next step) step {
 		return c.call(s, outletOf(s), next)
 	}
 	note := c.note(s)
-	if kept := (basis.Read{Use: basis.Reach, Code: s.Reads}); s.Kept && s.Reads != nil {
+	if s.Kept && s.Reads != nil {
+		kept, joins, args := basis.Read{Use: basis.Reach, Code: s.Reads}, s.Op == plan.Join, s.Args
 		return func(m *machine) outcome {
-			if m.trail.add(kept); s.Op == plan.Join {
-				m.use(m.regs[s.Args[1]])
+			if m.trail.add(kept); joins {
+				m.use(m.regs[args[1]])
 			}
 			return plain(m)
 		}
@@ -90,9 +91,9 @@ func (c *compiler) recording(s *plan.Stmt, plain, next step) step {
 }
 
 func (c *compiler) asking(s *plan.Stmt, next step) step {
-	f, out, at := c.funcs[s.Func], outletOf(s), c.scratch.from
+	f, reads, args, out, at := c.funcs[s.Func], s.Func.Reads, s.Args, outletOf(s), c.scratch.from
 	return func(m *machine) outcome {
-		if !out.put(m, m.ask(question{m.trail.instance, f, s.Func.Reads}, m.gather(at, s.Args))) {
+		if !out.put(m, m.ask(question{m.trail.instance, f, reads}, m.gather(at, args))) {
 			return failed
 		}
 		return next(m)
@@ -101,7 +102,7 @@ func (c *compiler) asking(s *plan.Stmt, next step) step {
 
 // note returns what records a statement's use of its operands, or nil if none can be a level.
 func (c *compiler) note(s *plan.Stmt) func(*machine) {
-	args := s.Args
+	args, path, lookup := s.Args, s.Path, s.Op == plan.Lookup
 	if !slices.ContainsFunc(args, func(r plan.Reg) bool { _, ok := c.levels[r]; return ok }) {
 		return nil
 	}
@@ -109,11 +110,11 @@ func (c *compiler) note(s *plan.Stmt) func(*machine) {
 	case s.Op == plan.Call, s.Op == plan.Copy, s.Op == plan.Is, s.Op == plan.Defined, s.Op == plan.Undefined:
 		return nil
 	case s.Op == plan.Get:
-		return func(m *machine) { m.descend(m.regs[args[0]], s.Path) }
+		return func(m *machine) { m.descend(m.regs[args[0]], path) }
 	case s.Op == plan.Lookup, isObjectGet(s):
 		return func(m *machine) {
 			keys := m.regs[args[1] : args[1]+1]
-			if s.Op != plan.Lookup && keys[0].Kind() == value.Array {
+			if !lookup && keys[0].Kind() == value.Array {
 				keys = keys[0].Elems()
 			}
 			m.descend(m.regs[args[0]], keys)
@@ -126,12 +127,13 @@ func (c *compiler) note(s *plan.Stmt) func(*machine) {
 }
 
 func (c *compiler) noteUse(s *plan.Stmt) func(*machine) {
+	dst, args := s.Dst, s.Args
 	switch s.Op {
 	case plan.Yield:
 		return func(m *machine) {
-			if earlier := m.regs[s.Dst]; earlier.Defined() {
+			if earlier := m.regs[dst]; earlier.Defined() {
 				m.use(earlier)
-				m.use(m.regs[s.Args[0]])
+				m.use(m.regs[args[0]])
 			}
 		}
 	case plan.Equal, plan.NotEqual:
@@ -142,7 +144,7 @@ func (c *compiler) noteUse(s *plan.Stmt) func(*machine) {
 	default:
 	}
 	return func(m *machine) {
-		for _, arg := range s.Args {
+		for _, arg := range args {
 			m.use(m.regs[arg])
 		}
 	}

@@ -52,6 +52,7 @@ func (t *table) cells(r *row) []value.Value { return r.values[len(t.Levels):] }
 // keptScan gives a Collect the rows that a Scan would add to it.
 func (c *compiler) keptScan(s *plan.Stmt, next step) step {
 	into := c.collects[s.Rows.Into]
+	list := into.list
 	t := c.table(s, nil, into.Kind != value.Array)
 	c.tables[t.Into] = t
 	t.loops = c.scan(s, end)
@@ -62,7 +63,7 @@ func (c *compiler) keptScan(s *plan.Stmt, next step) step {
 			t.loops(m)
 			return next(m)
 		}
-		all, l := current.byPath, &m.lists[into.list]
+		all, l := current.byPath, &m.lists[list]
 		if t.sorted {
 			all = current.byCell
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ir"
 	pb "github.com/open-policy-agent/opa/v1/ir/v1pb"
@@ -67,7 +68,8 @@ func (l *lowerer) intern(v value.Value) Reg {
 	return r
 }
 
-func (l *lowerer) text(index int32) string { return l.strings[index].GetValue() }
+// text copies a string, which would keep the whole of its source alive.
+func (l *lowerer) text(index int32) string { return strings.Clone(l.strings[index].GetValue()) }
 
 func (l *lowerer) emit(s *Stmt) {
 	b := l.open[len(l.open)-1]
