@@ -49,7 +49,7 @@ func (p *Preparation) plan(kind retain.Kind) inventoryKind {
 		return planned
 	}
 	if kind.Names == nil {
-		whole := &listing{admit: kind.Admit}
+		whole := &listing{admit: kind.Admit, compact: kind.Compact}
 		whole.Query, planned.confined = p.confine(kube.Query{Resource: resource})
 		planned.listings = []*listing{whole}
 	}

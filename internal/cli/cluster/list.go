@@ -18,6 +18,8 @@ const parallelLists = 8
 type listing struct {
 	kube.Query
 	admit func(*unstructured.Unstructured) bool
+	// compact, unless it is nil, gives the form in which an object is kept.
+	compact func(*engine.Object) *engine.Object
 
 	// objects is empty if err is set.
 	objects []*engine.Object
@@ -69,6 +71,9 @@ func (p *Preparation) fill(ctx context.Context, query kube.Query, listings []*li
 				obj, err := kube.Parse(own)
 				if err != nil {
 					return err
+				}
+				if l.compact != nil {
+					obj = l.compact(obj)
 				}
 				l.objects = append(l.objects, obj)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/builtins"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // Demand says who wants a kind in the inventory, and so how much of it is kept.
@@ -32,6 +33,8 @@ type Kind struct {
 	Demand Demand
 	// Optional marks a kind that policies can do without.
 	Optional bool
+	// Compact returns an admitted object in the form in which it is to be kept.
+	Compact  func(*engine.Object) *engine.Object
 	policies *engine.Policies
 	// fields is nil unless only some are kept.
 	fields selection
@@ -64,10 +67,10 @@ func kindsOf(policies *engine.Policies, wanted []engine.ContextKind) []Kind {
 	for _, t := range slices.DeleteFunc(policies.Templates(), builtins.Has) {
 		asked = slices.Concat(asked, t.Requires, t.Optional)
 	}
-	parameters := parametersOf(policies)
+	parameters, compact := parametersOf(policies), policies.Private(private.Key{}).NewCompactor()
 	var kinds []Kind
 	for _, needed := range wanted {
-		kind := Kind{ContextKind: needed, policies: policies}
+		kind := Kind{ContextKind: needed, Compact: compact, policies: policies}
 		switch paths := builtinFields(needed.GroupKind()); {
 		case needed.Listed:
 			kind.Demand = ByName

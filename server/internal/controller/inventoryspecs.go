@@ -29,7 +29,11 @@ func specsOf(policies *engine.Policies, kinds []retain.Kind) map[schema.GroupVer
 				if !kind.Admit(u) {
 					return nil, nil
 				}
-				return newContent(u, old)
+				next, err := newContent(u, old)
+				if err == nil && next != old {
+					next.object = kind.Compact(next.object)
+				}
+				return next, err
 			},
 		}
 	}
