@@ -8,6 +8,9 @@ import (
 	"github.com/wicket-policy/wicket/engine/internal/workload"
 )
 
+// workloadKinds is made once, since every review goes through it for each constraint.
+var workloadKinds = workload.InventoryKinds()
+
 // lacks returns a kind that is pending and on which a constraint's verdict on a subject rests, or "".
 // listed has the kinds of the Config and the SyncSets.
 func (snapshot *inventorySnapshot) lacks(c *Constraint, s *subject, listed []schema.GroupVersionKind) string {
@@ -20,7 +23,7 @@ func (snapshot *inventorySnapshot) lacks(c *Constraint, s *subject, listed []sch
 		}
 	}
 	if c.Workloads {
-		for _, kind := range workload.InventoryKinds() {
+		for _, kind := range workloadKinds {
 			if !snapshot.complete(nil, kind) && workload.Reads(s.origin, kind) {
 				return kind.Kind
 			}

@@ -65,7 +65,7 @@ func withParams(request *rest.Request, pairs ...string) *rest.Request {
 	return request
 }
 
-// List passes each object's JSON to visit as it arrives. After a retry visit may see an object again.
+// List passes each object's JSON to visit as it arrives, and then reuses the bytes. After a retry visit may see an object again.
 // expect, if set, is told of more objects to come.
 //
 // It returns the version from which a watch can take over. That is "" if the objects are from more
@@ -118,9 +118,10 @@ func (c *Client) readPage(ctx context.Context, q Query, token string, visit func
 		return page{}, err
 	}
 	defer func() { _ = body.Close() }()
+	typed := q.Resource.typer()
 	p, err := decodePage(body, func(item []byte) {
 		stall.Stop()
-		visit(q.Resource.typed(item))
+		visit(typed(item))
 		stall.Reset(stallTimeout)
 	})
 	if err != nil {
@@ -129,12 +130,19 @@ func (c *Client) readPage(ctx context.Context, q Query, token string, visit func
 	return p, nil
 }
 
-// typed copies an item of a list and completes it, since one of Kubernetes' own kinds lacks apiVersion and kind.
-func (r Resource) typed(item []byte) []byte {
-	if members, ok := bytes.CutPrefix(item, []byte("{")); ok && !bytes.HasPrefix(members, []byte(`"apiVersion"`)) && !bytes.HasPrefix(members, []byte(`"kind"`)) {
-		return slices.Concat(fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,`, r.GroupVersion(), r.Kind), members)
+// typer returns a function that completes an item of a list, since one of Kubernetes' own kinds
+// lacks apiVersion and kind. Its result is valid until its next call.
+func (r Resource) typer() func(item []byte) []byte {
+	text := fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,`, r.GroupVersion(), r.Kind)
+	start := len(text)
+	return func(item []byte) []byte {
+		members, ok := bytes.CutPrefix(item, []byte("{"))
+		if !ok || bytes.HasPrefix(members, []byte(`"apiVersion"`)) || bytes.HasPrefix(members, []byte(`"kind"`)) {
+			return item
+		}
+		text = append(text[:start], members...)
+		return text
 	}
-	return bytes.Clone(item)
 }
 
 // Each is List for a reader of decoded objects, which it may change. One that cannot be read fails the list.

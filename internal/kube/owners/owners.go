@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/wicket-policy/wicket/engine"
+	"github.com/wicket-policy/wicket/internal/private"
 )
 
 // Object identifies a reviewed object or an owner.
@@ -30,13 +29,9 @@ func MemberOf(obj *engine.Object) Member {
 	if rank(m.Object) == topRank {
 		return m
 	}
-	meta, err := obj.Metadata()
-	owner := metav1.GetControllerOfNoCopy(&meta)
-	if err != nil || owner == nil || !answersFor(owner.Kind, m.Object.Kind) {
-		return m
+	if owner, uid, ok := obj.Private(private.Key{}).Controller(); ok && answersFor(owner.Kind, m.Object.Kind) {
+		m.Controller = Object{Ref: owner, UID: uid}
 	}
-	m.Controller.Ref = engine.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: m.Object.Namespace, Name: owner.Name}
-	m.Controller.UID = string(owner.UID)
 	return m
 }
 

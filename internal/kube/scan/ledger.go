@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unique"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,45 +13,24 @@ import (
 	"github.com/wicket-policy/wicket/internal/kube/owners"
 )
 
-// Ledger holds the latest findings of every object. It takes about 200 bytes for an object and
-// 8 for a finding, whose text is shared by all the objects that have it.
+// Ledger holds the latest findings of every object. It takes about 80 bytes for an object, 200 for
+// each run of objects with the same results, and 8 for a finding, whose text is shared by all that have it.
 type Ledger struct {
-	mu           sync.Mutex
-	kinds        map[schema.GroupKind]map[objectKey]*entry
+	mu sync.Mutex
+	// kinds has the shelves by namespace. None is empty.
+	kinds        map[schema.GroupKind]map[string]*shelf
 	pass, serial uint64
 	changed      chan struct{}
 	revision
 }
 
-type objectKey struct {
-	namespace unique.Handle[string]
-	name      string
-}
+// objectKey names an object of a known kind.
+type objectKey struct{ namespace, name string }
 
-func objectKeyOf(ref engine.Ref) objectKey {
-	return objectKey{unique.Make(ref.Namespace), strings.Clone(ref.Name)}
-}
-
-// entry is one object. Once it is in the ledger only its basis changes, which nothing but Revise then touches.
-type entry struct {
-	objectKey
-	kind       unique.Handle[typeName]
-	uid        string
-	controller unique.Handle[owners.Object]
-	marks      []unique.Handle[mark]
-	// failure is why the latest review reached no decision. The marks are then from an earlier one.
-	failure string
-	// pass is the latest list that had begun when the object was seen.
-	pass uint64
-	// serial is the highest in the ledger when the object comes, and whenever its results change.
-	serial uint64
-	basis  engine.Basis
-}
-
-type typeName struct{ apiVersion, kind string }
+func objectKeyOf(ref engine.Ref) objectKey { return objectKey{ref.Namespace, ref.Name} }
 
 func newLedger() *Ledger {
-	return &Ledger{kinds: map[schema.GroupKind]map[objectKey]*entry{}, changed: make(chan struct{}, 1), revision: revision{outdated: map[*entry]bool{}}}
+	return &Ledger{kinds: map[schema.GroupKind]map[string]*shelf{}, changed: make(chan struct{}, 1), revision: revision{outdated: map[*shelf]bool{}}}
 }
 
 // Changed signals after findings may have changed. Signals that are not taken merge.
@@ -71,39 +49,63 @@ func (l *Ledger) Restore(object owners.Object, findings []engine.Finding) {
 }
 
 func (l *Ledger) put(m owners.Member, result *engine.Result, basis engine.Basis, failure error) {
-	ref := m.Object.Ref
-	e := &entry{
-		objectKey: objectKeyOf(ref),
-		kind:      unique.Make(typeName{ref.APIVersion, ref.Kind}),
-		uid:       strings.Clone(m.Object.UID), controller: unique.Make(m.Controller), basis: basis,
-	}
+	e := newEntry(m, basis)
 	if failure == nil {
-		e.marks = marksOf(result, ref.Name)
+		e.marks = marksOf(result, e.name)
+	} else {
+		e.failure = failure.Error()
 	}
-	kind := groupKind(ref)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.kinds[kind] == nil {
-		l.kinds[schema.GroupKind{Group: strings.Clone(kind.Group), Kind: strings.Clone(kind.Kind)}] = map[objectKey]*entry{}
+	s := l.shelfFor(m.Object.Ref)
+	i, found := s.find(e.name)
+	if found && failure != nil {
+		e.marks = s.entries[i].marks
+	} else if found {
+		e.marks = append(e.marks, undecided(s.entries[i].marks, e.marks)...)
 	}
-	old := l.kinds[kind][e.objectKey]
-	if failure != nil {
-		if e.failure = strings.Clone(failure.Error()); old != nil {
-			e.marks = old.marks
+	if shared := s.shared(i, e.outcome); shared != nil {
+		e.outcome = shared
+	} else if e.detach(); basis != (engine.Basis{}) {
+		l.unrevised = append(l.unrevised, shelved{s, e.outcome})
+	}
+	if e.pass = l.pass; !found {
+		e.name = strings.Clone(e.name)
+		s.edit(1)
+		s.entries = slices.Insert(s.entries, i, e)
+		l.touch(s, e.matters())
+		return
+	}
+	old := s.entries[i]
+	s.edit(0)
+	if e.name = old.name; e.uid != old.uid || !e.same(old.outcome) {
+		l.touch(s, true)
+	}
+	s.entries[i] = e
+}
+
+// shelfFor begins the shelf if there is none. It needs l.mu.
+func (l *Ledger) shelfFor(ref engine.Ref) *shelf {
+	kind := groupKind(ref)
+	s := l.kinds[kind][ref.Namespace]
+	if s == nil {
+		s = &shelf{kind: schema.GroupKind{Group: strings.Clone(kind.Group), Kind: strings.Clone(kind.Kind)}, namespace: strings.Clone(ref.Namespace)}
+		if l.kinds[kind] == nil {
+			l.kinds[s.kind] = map[string]*shelf{}
 		}
-	} else if old != nil {
-		e.marks = append(e.marks, undecided(old.marks, e.marks)...)
+		l.kinds[kind][s.namespace] = s
 	}
+	return s
+}
+
+// touch follows a change to a shelf. It needs l.mu.
+func (l *Ledger) touch(s *shelf, matters bool) {
 	l.serial++
-	if e.pass, e.serial = l.pass, l.serial; old != nil && e.same(old) {
-		e.serial = old.serial
+	if s.serial = l.serial; len(s.entries) == 0 {
+		delete(l.kinds[s.kind], s.namespace)
 	}
-	l.kinds[kind][e.objectKey] = e
-	if basis != (engine.Basis{}) {
-		l.unrevised = append(l.unrevised, e)
-	}
-	if old == nil && e.matters() || old != nil && !e.same(old) {
+	if matters {
 		l.signal()
 	}
 }
@@ -112,23 +114,19 @@ func groupKind(ref engine.Ref) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 }
 
-// matters reports whether the entry's coming or going can change a finding. A clean owner's can.
-func (e *entry) matters() bool {
-	return len(e.marks) > 0 || e.failure != "" || e.kind.Value().kind != "Pod"
-}
-
-func (e *entry) same(other *entry) bool {
-	return slices.Equal(e.marks, other.marks) && e.controller == other.controller && e.kind == other.kind && e.uid == other.uid && e.failure == other.failure
-}
-
 func (l *Ledger) remove(ref engine.Ref) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entries, key := l.kinds[groupKind(ref)], objectKeyOf(ref)
-	if e := entries[key]; e != nil && e.matters() {
-		l.signal()
+	s := l.kinds[groupKind(ref)][ref.Namespace]
+	if s == nil {
+		return
 	}
-	delete(entries, key)
+	if i, found := s.find(ref.Name); found {
+		matters := s.entries[i].matters()
+		s.edit(0)
+		s.entries = slices.Delete(s.entries, i, i+1)
+		l.touch(s, matters)
+	}
 }
 
 // begin starts a list, and returns the pass to give to sweep when the list is complete.
@@ -143,51 +141,31 @@ func (l *Ledger) begin() uint64 {
 func (l *Ledger) sweep(kind schema.GroupKind, namespace string, only selection, pass uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before := len(l.kinds[kind])
-	maps.DeleteFunc(l.kinds[kind], func(key objectKey, e *entry) bool {
-		return e.pass < pass && only.has(key) && (namespace == "" || key.namespace.Value() == namespace)
-	})
-	if len(l.kinds[kind]) < before {
-		l.signal()
+	for _, s := range l.kinds[kind] {
+		gone := func(e entry) bool { return e.pass < pass && only.has(objectKey{s.namespace, e.name}) }
+		if (namespace == "" || s.namespace == namespace) && slices.ContainsFunc(s.entries, gone) {
+			s.edit(0)
+			s.entries = slices.DeleteFunc(s.entries, gone)
+			l.touch(s, true)
+		}
 	}
 }
 
 func (l *Ledger) dropKinds(drop func(schema.GroupKind) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	maps.DeleteFunc(l.kinds, func(kind schema.GroupKind, _ map[objectKey]*entry) bool { return drop(kind) })
+	maps.DeleteFunc(l.kinds, func(kind schema.GroupKind, _ map[string]*shelf) bool { return drop(kind) })
 }
 
-// byNamespace returns the entries in the order of their namespaces.
-func (l *Ledger) byNamespace() []*entry {
+// byNamespace returns the shelves as they are now, in the order of their namespaces.
+func (l *Ledger) byNamespace() (shelves []shelf) {
 	l.mu.Lock()
-	entries := l.all()
+	for _, ofKind := range l.kinds {
+		for _, s := range ofKind {
+			s.viewed, shelves = true, append(shelves, *s)
+		}
+	}
 	l.mu.Unlock()
-	groups := map[unique.Handle[string]][]*entry{}
-	for _, e := range entries {
-		groups[e.namespace] = append(groups[e.namespace], e)
-	}
-	entries = entries[:0]
-	for _, namespace := range slices.SortedFunc(maps.Keys(groups), func(a, b unique.Handle[string]) int { return cmp.Compare(a.Value(), b.Value()) }) {
-		entries = append(entries, groups[namespace]...)
-	}
-	return entries
-}
-
-// compareEntries orders by namespace, kind and name.
-func compareEntries(a, b *entry) int {
-	if a.namespace != b.namespace {
-		return cmp.Compare(a.namespace.Value(), b.namespace.Value())
-	}
-	if a.kind != b.kind {
-		x, y := a.kind.Value(), b.kind.Value()
-		return cmp.Or(cmp.Compare(x.kind, y.kind), cmp.Compare(x.apiVersion, y.apiVersion))
-	}
-	return cmp.Compare(a.name, b.name)
-}
-
-func (e *entry) member() owners.Member {
-	kind := e.kind.Value()
-	ref := engine.Ref{APIVersion: kind.apiVersion, Kind: kind.kind, Namespace: e.namespace.Value(), Name: e.name}
-	return owners.Member{Object: owners.Object{Ref: ref, UID: e.uid}, Controller: e.controller.Value()}
+	slices.SortFunc(shelves, func(a, b shelf) int { return cmp.Compare(a.namespace, b.namespace) })
+	return shelves
 }

@@ -2,9 +2,6 @@ package scan
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"unique"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,12 +14,18 @@ const listShare = 10
 
 // revision is the part of a Ledger that tells which reviews the inventory has overtaken.
 type revision struct {
-	// unrevised has the entries that have come since Revise last began. It stays empty unless Options.Revised.
-	unrevised []*entry
-	// outdated has the entries that Revisit is to review again, and some that have been replaced since.
-	outdated map[*entry]bool
+	// unrevised has the outcomes that have come since Revise last began. It stays empty unless Options.Revised.
+	unrevised []shelved
+	// outdated has the shelves with entries that Revisit is to review again, and some that have had them.
+	outdated map[*shelf]bool
 	// sample is one of the Bases that Revise last brought forward, and so stands for all.
 	sample engine.Basis
+}
+
+// shelved is an outcome, and where its entries are.
+type shelved struct {
+	shelf *shelf
+	*outcome
 }
 
 // Revise finds the objects on whose review a change of the inventory can bear. It makes no request.
@@ -30,25 +33,22 @@ type revision struct {
 func (s *Scanner) Revise(ctx context.Context) {
 	l, latest := s.Ledger, s.engine.Revise()
 	l.mu.Lock()
-	entries := l.unrevised
+	outcomes := l.unrevised
 	if l.unrevised = nil; l.sample == (engine.Basis{}) || !latest.Current(l.sample) {
-		entries, l.sample = l.all(), engine.Basis{}
+		outcomes, l.sample = l.all(), engine.Basis{}
 	}
 	l.mu.Unlock()
 
-	var outdated []*entry
-	for _, e := range entries {
-		var holds bool
-		if e.basis, holds = latest.Update(ctx, e.basis); !holds {
-			outdated = append(outdated, e)
-		} else if e.basis != (engine.Basis{}) {
-			l.sample = e.basis
+	for _, o := range outcomes {
+		basis, holds := latest.Update(ctx, o.basis)
+		if basis != (engine.Basis{}) {
+			l.sample = basis
 		}
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, e := range outdated {
-		l.outdated[e] = true
+		l.mu.Lock()
+		if o.basis = basis; !holds {
+			o.outdated, l.outdated[o.shelf] = true, true
+		}
+		l.mu.Unlock()
 	}
 }
 
@@ -83,8 +83,8 @@ type selection map[objectKey]bool
 func (s selection) has(key objectKey) bool { return s == nil || s[key] }
 
 // parts returns the cheapest lists that hold the selection: of the resource, of namespaces, or of single objects.
-func (s selection) parts(whole kube.Query, census map[unique.Handle[string]]int) (parts []part) {
-	byNamespace := map[unique.Handle[string]]selection{}
+func (s selection) parts(whole kube.Query, census map[string]int) (parts []part) {
+	byNamespace := map[string]selection{}
 	for key := range s {
 		if byNamespace[key.namespace] == nil {
 			byNamespace[key.namespace] = selection{}
@@ -95,7 +95,7 @@ func (s selection) parts(whole kube.Query, census map[unique.Handle[string]]int)
 	for namespace, n := range census {
 		total += n
 		q, only := whole, byNamespace[namespace]
-		q.Namespace = namespace.Value()
+		q.Namespace = namespace
 		if len(only)*listShare > listShare+n {
 			parts, cost = append(parts, part{Query: q, only: only}), cost+listShare+n
 			continue
@@ -114,41 +114,44 @@ func (s selection) parts(whole kube.Query, census map[unique.Handle[string]]int)
 func (l *Ledger) selectOutdated() map[schema.GroupKind]selection {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	byKind := map[schema.GroupKind]selection{}
-	for e := range l.outdated {
-		kind := groupKind(e.member().Object.Ref)
-		if l.kinds[kind][e.objectKey] != e {
-			delete(l.outdated, e)
+	byKind, left := map[schema.GroupKind]selection{}, map[*shelf]bool{}
+	for s := range l.outdated {
+		if l.kinds[s.kind][s.namespace] != s {
 			continue
 		}
-		if byKind[kind] == nil {
-			byKind[kind] = selection{}
+		for _, e := range s.entries {
+			if !e.outdated {
+				continue
+			}
+			if byKind[s.kind] == nil {
+				byKind[s.kind] = selection{}
+			}
+			byKind[s.kind][objectKey{s.namespace, e.name}], left[s] = true, true
 		}
-		byKind[kind][e.objectKey] = true
 	}
+	l.outdated = left
 	return byKind
 }
 
 // census counts the objects of a kind in each namespace.
-func (l *Ledger) census(kind schema.GroupKind) map[unique.Handle[string]]int {
+func (l *Ledger) census(kind schema.GroupKind) map[string]int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	counts := map[unique.Handle[string]]int{}
-	for key := range l.kinds[kind] {
-		counts[key.namespace]++
+	counts := map[string]int{}
+	for namespace, s := range l.kinds[kind] {
+		counts[namespace] = len(s.entries)
 	}
 	return counts
 }
 
 // all needs l.mu.
-func (l *Ledger) all() []*entry {
-	n := 0
+func (l *Ledger) all() (outcomes []shelved) {
 	for _, ofKind := range l.kinds {
-		n += len(ofKind)
+		for _, s := range ofKind {
+			for o := range outcomesOf(s.entries) {
+				outcomes = append(outcomes, shelved{s, o})
+			}
+		}
 	}
-	entries := make([]*entry, 0, n)
-	for _, ofKind := range l.kinds {
-		entries = slices.AppendSeq(entries, maps.Values(ofKind))
-	}
-	return entries
+	return outcomes
 }

@@ -5,6 +5,7 @@
 package scan
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -244,13 +245,15 @@ func (s *Scanner) list(ctx context.Context, t *target, p part) bool {
 	q := p.Query
 	pass, resume := t.beginList(s.Ledger), ""
 	defer func() { t.endList(resume) }()
-	items := make(chan []byte, readAhead)
+	items := make(chan *bytes.Buffer, readAhead)
+	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	var unreadable atomic.Pointer[error]
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for item := range items {
-				if obj, err := engine.ParseObject(item); err != nil {
+				obj, err := engine.ParseObject(item.Bytes())
+				if buffers.Put(item); err != nil {
 					unreadable.Store(&err)
 				} else if p.only == nil || p.only[objectKeyOf(obj.Ref())] {
 					t.unlessWatched(obj, s.review(ctx, obj, p.visit))
@@ -262,7 +265,12 @@ func (s *Scanner) list(ctx context.Context, t *target, p part) bool {
 	if s.opts.Progress != nil {
 		expect = s.opts.Progress.Expect
 	}
-	version, err := s.client.List(ctx, q, expect, func(item []byte) { items <- item })
+	version, err := s.client.List(ctx, q, expect, func(item []byte) {
+		buffer := buffers.Get().(*bytes.Buffer)
+		buffer.Reset()
+		buffer.Write(item)
+		items <- buffer
+	})
 	close(items)
 	workers.Wait()
 	if cause := unreadable.Load(); err == nil && cause != nil {

@@ -81,7 +81,7 @@ func (t *target) onEvent(obj *engine.Object, version string, handle func() bool)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if ref := obj.Ref(); t.watched != nil && ref.Name != "" {
-		t.watched[objectKeyOf(ref)] = true
+		t.watched[objectKey{strings.Clone(ref.Namespace), strings.Clone(ref.Name)}] = true
 	}
 	if handle() {
 		t.version = strings.Clone(version)

@@ -18,7 +18,7 @@ type View struct {
 	// NotAuditable has the constraints whose findings, or lack of any, say little about admission.
 	NotAuditable []engine.Skip
 
-	entries     []*entry
+	shelves     []shelf
 	breaches    *breaches
 	constraints map[constraintKey]*engine.Constraint
 	// partial says that a namespace or a selector narrowed the scan, or that it lacked inventory or an optional kind.
@@ -34,26 +34,21 @@ func (s *Scanner) View() *View {
 	defer s.settled.Unlock()
 	_, unlisted := s.Unlisted()
 	v := &View{
-		entries: s.Ledger.byNamespace(), breaches: &s.breaches, constraints: map[constraintKey]*engine.Constraint{},
+		shelves: s.Ledger.byNamespace(), breaches: &s.breaches, constraints: map[constraintKey]*engine.Constraint{},
 		partial: s.opts.Namespace != "" || s.opts.LabelSelector != "" || s.opts.FieldSelector != "" || s.opts.SyncedKindsOnly || len(unlisted) > 0,
 	}
 	var unlistable map[constraintKey]bool
 	v.Policies, unlistable, v.Gaps = s.latest()
 	unread := map[constraintKey]string{}
-	var failed []*entry
-	for _, e := range v.entries {
-		if e.failure != "" {
-			failed = append(failed, e)
-		}
-		for _, handle := range e.marks {
-			if m := handle.Value(); m.unread() {
-				unread[m.constraint], v.partial = max(unread[m.constraint], m.message), true
-			}
+	for m := range v.marks {
+		if m.unread() {
+			unread[m.constraint], v.partial = max(unread[m.constraint], m.message), true
 		}
 	}
-	slices.SortFunc(failed, compareEntries)
-	for _, e := range failed {
-		v.Gaps = append(v.Gaps, kube.Gap{What: e.member().Object.String(), Reason: e.failure})
+	for section := range v.Sections() {
+		for _, e := range section.sorted(func(e *entry) bool { return e.failure != "" }) {
+			v.Gaps = append(v.Gaps, kube.Gap{What: e.member(section.Namespace).Object.String(), Reason: e.failure})
+		}
 	}
 	if len(v.Gaps)+len(unread)+len(unlisted) == 0 {
 		v.waiting = s.waiting(v.Policies)
@@ -109,25 +104,45 @@ func namedKinds(c *engine.Constraint) (kinds []string) {
 }
 
 // Objects returns the number of objects reviewed.
-func (v *View) Objects() int { return len(v.entries) }
+func (v *View) Objects() int { return count(v.shelves) }
+
+func count(shelves []shelf) (n int) {
+	for i := range shelves {
+		n += len(shelves[i].entries)
+	}
+	return n
+}
+
+// marks yields those of all objects. One that objects share may come once for all of them.
+func (v *View) marks(yield func(mark) bool) {
+	for i := range v.shelves {
+		for o := range outcomesOf(v.shelves[i].entries) {
+			for _, handle := range o.marks {
+				if !yield(handle.Value()) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Section is the part of a view that lies in one namespace, or in none.
 type Section struct {
 	Namespace string
 
 	view    *View
-	entries []*entry
+	shelves []shelf
 }
 
 // Sections returns the namespaces that have objects, in order.
 func (v *View) Sections() iter.Seq[Section] {
 	return func(yield func(Section) bool) {
-		for rest := v.entries; len(rest) > 0; {
-			n := slices.IndexFunc(rest, func(e *entry) bool { return e.namespace != rest[0].namespace })
-			if n < 0 {
-				n = len(rest)
+		for rest := v.shelves; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].namespace == rest[0].namespace {
+				n++
 			}
-			if !yield(Section{Namespace: rest[0].namespace.Value(), view: v, entries: rest[:n]}) {
+			if !yield(Section{Namespace: rest[0].namespace, view: v, shelves: rest[:n]}) {
 				return
 			}
 			rest = rest[n:]
@@ -138,16 +153,16 @@ func (v *View) Sections() iter.Seq[Section] {
 // Version is equal for two Sections of one Scanner and namespace only if they have the same results.
 type Version struct {
 	policies *engine.Policies
-	// An object that comes or changes raises latest, and one that goes lowers objects.
+	// Every change raises latest, but for the end of a shelf, which lowers objects.
 	latest  uint64
 	objects int
 }
 
 // Version is much cheaper than Each.
 func (s Section) Version() Version {
-	v := Version{policies: s.view.Policies, objects: len(s.entries)}
-	for _, e := range s.entries {
-		v.latest = max(v.latest, e.serial)
+	v := Version{policies: s.view.Policies, objects: count(s.shelves)}
+	for i := range s.shelves {
+		v.latest = max(v.latest, s.shelves[i].serial)
 	}
 	return v
 }
@@ -155,12 +170,23 @@ func (s Section) Version() Version {
 // Each passes every object to visit in a stable order, with the findings on a controller's Pods
 // moved to their owner. reviewed is false for an owner that was not scanned itself.
 func (s Section) Each(visit func(object owners.Object, result *engine.Result, reviewed bool)) {
-	s.entries = slices.Clone(s.entries)
-	slices.SortFunc(s.entries, compareEntries)
-	owners.Fold(len(s.entries),
-		func(i int) owners.Member { return s.entries[i].member() },
-		func(i int) *engine.Result { return s.view.result(s.entries[i]) },
+	entries := s.sorted(func(*entry) bool { return true })
+	owners.Fold(len(entries),
+		func(i int) owners.Member { return entries[i].member(s.Namespace) },
+		func(i int) *engine.Result { return s.view.result(entries[i]) },
 		func(i int, object owners.Object, result *engine.Result) { visit(object, result, i >= 0) })
+}
+
+func (s Section) sorted(wanted func(*entry) bool) (entries []*entry) {
+	for _, shelf := range s.shelves {
+		for i := range shelf.entries {
+			if e := &shelf.entries[i]; wanted(e) {
+				entries = append(entries, e)
+			}
+		}
+	}
+	slices.SortFunc(entries, compareEntries)
+	return entries
 }
 
 func (v *View) result(e *entry) *engine.Result {
@@ -216,13 +242,11 @@ func (v *View) Advice(now time.Time) Advice {
 // usage returns the constraints that skipped some object, and the exemptions that lift a finding.
 func (v *View) usage() (doubted map[constraintKey]bool, used map[string]bool) {
 	doubted, used = map[constraintKey]bool{}, map[string]bool{}
-	for _, e := range v.entries {
-		for _, handle := range e.marks {
-			if m := handle.Value(); m.exemption != "" {
-				used[m.exemption] = true
-			} else if m.skip {
-				doubted[m.constraint] = true
-			}
+	for m := range v.marks {
+		if m.exemption != "" {
+			used[m.exemption] = true
+		} else if m.skip {
+			doubted[m.constraint] = true
 		}
 	}
 	return doubted, used
