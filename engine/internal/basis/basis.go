@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/wicket-policy/wicket/engine/internal/value"
 )
@@ -24,6 +25,8 @@ const (
 	Unsynced
 	Layers
 )
+
+const namespaceKey = "namespace"
 
 // MaxDepth is the length of the path to an object in a namespace.
 const MaxDepth = 5
@@ -50,7 +53,7 @@ func (p Path) Child(key string) Path {
 // Leaf reports whether the path has reached an object, or something else that is only read as a whole.
 func (p *Path) Leaf() bool {
 	switch p.keys[0] {
-	case "namespace":
+	case namespaceKey:
 		return p.depth == MaxDepth
 	case "cluster":
 		return p.depth == MaxDepth-1
@@ -110,9 +113,28 @@ func Encode(v value.Value) (text string, ok bool) {
 	if v.Size(maxEncoded) >= maxEncoded {
 		return "", false
 	}
-	text = string(v.AppendJSON(nil))
+	if text = string(v.AppendJSON(make([]byte, 0, 512))); plain(v) {
+		return text, true
+	}
 	parsed, err := value.ParseJSON(text)
 	return text, err == nil && value.Equal(parsed, v)
+}
+
+// plain reports whether a value is of the usual sort, which JSON surely holds in full.
+func plain(v value.Value) bool {
+	switch v.Kind() {
+	case value.Number:
+		_, whole := v.Int()
+		return whole
+	case value.String:
+		return utf8.ValidString(v.Str())
+	case value.Array:
+		return !slices.ContainsFunc(v.Elems(), func(elem value.Value) bool { return !plain(elem) })
+	case value.Object:
+		return !slices.ContainsFunc(v.Members(), func(m value.Member) bool { return m.Key.Kind() != value.String || !plain(m.Key) || !plain(m.Value) })
+	default:
+		return v.Kind() == value.Null || v.Kind() == value.Bool
+	}
 }
 
 // maxReads is where a review counts as having read the whole of a layer.

@@ -12,19 +12,25 @@ import (
 type Change struct {
 	// before and after have Rego's data for each layer.
 	before, after [Layers]value.Value
-	// sets, reads and reached remember what has been found to differ, or not to.
-	sets    map[*Set]bool
-	reads   map[unique.Handle[Read]]bool
-	reached [Layers]map[Code]bool
+	// namespaces has those in which anything may differ.
+	namespaces [Layers]map[string]bool
+	// These remember what has been found to differ, or not to.
+	steps     map[unique.Handle[step]]bool
+	questions map[unique.Handle[Read]]bool
+	reached   [Layers]map[Code]bool
 }
 
 const inventoryKey = "inventory"
 
 // NewChange takes the root of each layer.
 func NewChange(before, after [Layers]value.Value) *Change {
-	c := &Change{sets: map[*Set]bool{}, reads: map[unique.Handle[Read]]bool{}}
+	c := &Change{steps: map[unique.Handle[step]]bool{}, questions: map[unique.Handle[Read]]bool{}}
 	for layer := range Layers {
 		c.before[layer], c.after[layer], c.reached[layer] = dataOf(before[layer]), dataOf(after[layer]), map[Code]bool{}
+		c.namespaces[layer] = map[string]bool{}
+		for namespace := range value.Changed(before[layer].Field(namespaceKey), after[layer].Field(namespaceKey)) {
+			c.namespaces[layer][namespace.Key.Str()] = true
+		}
 	}
 	return c
 }
@@ -38,10 +44,17 @@ func dataOf(inventory value.Value) value.Value {
 
 // Affects reports whether a review that has read a Set before the change may go otherwise after it.
 func (c *Change) Affects(ctx context.Context, set *Set) bool {
-	return remember(c.sets, set, func() bool {
-		return slices.ContainsFunc(set.reads, func(read unique.Handle[Read]) bool {
-			return remember(c.reads, read, func() bool { return c.differs(ctx, read.Value()) })
-		})
+	return slices.ContainsFunc(*set.steps, func(handle unique.Handle[step]) bool {
+		switch s := handle.Value(); {
+		case s.namespace > 0 && !c.namespaces[s.Layer][set.names[s.namespace-1]]:
+			return false
+		case s.namespace > 0 || s.name > 0:
+			return c.differs(ctx, s.read(set.names))
+		default:
+			return remember(c.steps, handle, func() bool { return c.differs(ctx, s.Read) })
+		}
+	}) || slices.ContainsFunc(set.questions, func(question unique.Handle[Read]) bool {
+		return remember(c.questions, question, func() bool { return c.differs(ctx, question.Value()) })
 	})
 }
 
@@ -66,7 +79,7 @@ func (c *Change) differs(ctx context.Context, r Read) bool {
 	case Content:
 		return !equal(was.At(keys...), is.At(keys...))
 	case Everywhere:
-		for namespace := range value.Changed(was.Field("namespace"), is.Field("namespace")) {
+		for namespace := range value.Changed(was.Field(namespaceKey), is.Field(namespaceKey)) {
 			if !equal(namespace.Before.At(keys...), namespace.After.At(keys...)) {
 				return true
 			}
