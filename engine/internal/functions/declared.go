@@ -85,9 +85,33 @@ func addClaimUsage(usage corev1.ResourceList, claim value.Value) {
 // holder is an object with what it takes: usage in any quota without scopes, and each for every Pod in scope.
 type holder struct {
 	name        string
-	usage, each corev1.ResourceList
-	spec        value.Value
+	usage, each takings
+	scopes      podScopes
 	replicas    int64
+}
+
+// takings is a ResourceList that is to be kept. The least map takes 700 bytes.
+type takings []taking
+
+type taking struct {
+	name   corev1.ResourceName
+	amount resource.Quantity
+}
+
+func takingsOf(list corev1.ResourceList) takings {
+	t := make(takings, 0, len(list))
+	for name, amount := range list {
+		t = append(t, taking{name, amount})
+	}
+	return t
+}
+
+func (t takings) value() value.Value {
+	members := make([]value.Member, len(t))
+	for i, each := range t {
+		members[i] = value.Pair(string(each.name), quantity.Value(each.amount))
+	}
+	return value.NewObject(members...)
 }
 
 // quotaDeclared sums, for each ResourceQuota among one namespace's objects, what the others take of it.
@@ -98,7 +122,7 @@ func quotaDeclared(c *rego.Call, objects value.Value) value.Value {
 	return rego.Derive(c, "k8s.quota.declared", objects, declaration.updated).ledgers
 }
 
-// declaration is the ledgers of a namespace's quotas, with the holder that each of its objects is.
+// declaration is the ledgers of a namespace's quotas, with the holder that each of its workloads is.
 type declaration struct {
 	ledgers value.Value
 	holders map[value.Identity]holder
@@ -138,7 +162,7 @@ func onlyUseChanged(before, after value.Value) bool {
 	return true
 }
 
-// holdersIn returns the holders in order and by object. It takes those that are known as they are.
+// holdersIn returns the holders in order, and by object those with Pods, which are dear to make. It takes those that are known as they are.
 func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, map[value.Identity]holder) {
 	var ranges []inventory.Change
 	for _, m := range objects.At("v1", "LimitRange").Members() {
@@ -156,7 +180,9 @@ func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, 
 					h = newHolder(m.Value, context, claims)
 				}
 				h.name = version.Key.Str() + "/" + kind.Key.Str() + "/" + m.Key.Str()
-				holders, byObject[m.Value.Identity()] = append(holders, h), h
+				if holders = append(holders, h); h.replicas > 0 {
+					byObject[m.Value.Identity()] = h
+				}
 			}
 		}
 	}
@@ -164,15 +190,17 @@ func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, 
 }
 
 func newHolder(object value.Value, ranges inventory.Snapshot, claims map[string]int64) holder {
-	h := holder{usage: usageOf(object)}
+	h, usage := holder{}, usageOf(object)
 	if pod, replicas := lastingPod(object, ranges); replicas > 0 {
-		h.spec, h.replicas = pod.Field("spec"), replicas
+		spec := pod.Field("spec")
+		h.scopes, h.replicas = scopesOf(spec), replicas
 		// Nothing can stop this work, so a Pod that was made to be dear is left out.
-		if sized := podOf(h.spec); sidecarCopies(sized.Spec.InitContainers) < maxSidecarCopies {
-			h.each = podUsage(sized)
+		if sized := podOf(spec); sidecarCopies(sized.Spec.InitContainers) < maxSidecarCopies {
+			h.each = takingsOf(podUsage(sized))
 		}
-		h.addClaims(object, claims)
+		addClaims(usage, object, replicas, claims)
 	}
+	h.usage = takingsOf(usage)
 	return h
 }
 
@@ -190,45 +218,45 @@ func claimsBySet(claims value.Value) map[string]int64 {
 }
 
 // addClaims adds the claims that a StatefulSet has yet to make.
-func (h *holder) addClaims(set value.Value, made map[string]int64) {
+func addClaims(usage corev1.ResourceList, set value.Value, replicas int64, made map[string]int64) {
 	for _, template := range set.At("spec", "volumeClaimTemplates").Elems() {
-		missing := h.replicas - made[template.At("metadata", "name").Str()+"-"+set.At("metadata", "name").Str()]
-		if missing > 0 && h.usage != nil {
+		missing := replicas - made[template.At("metadata", "name").Str()+"-"+set.At("metadata", "name").Str()]
+		if missing > 0 && usage != nil {
 			claim := template.With("apiVersion", value.NewString("v1")).With("kind", value.NewString("PersistentVolumeClaim"))
-			addTimes(h.usage, usageOf(claim), missing)
+			addTimes(usage, takingsOf(usageOf(claim)), missing)
 		}
 	}
 }
 
-func addTimes(sums, list corev1.ResourceList, times int64) {
-	for name, q := range list {
-		q = q.DeepCopy()
+func addTimes(sums corev1.ResourceList, list takings, times int64) {
+	for _, each := range list {
+		q := each.amount.DeepCopy()
 		q.Mul(times)
-		q.Add(sums[name])
-		sums[name] = q
+		q.Add(sums[each.name])
+		sums[each.name] = q
 	}
 }
 
 // ledger leaves out an amount that is above the quota by itself, since the others are not at fault for it.
 func ledger(quota value.Value, holders []holder) value.Value {
 	hard, total := resourceList(quota.Field("hard")), corev1.ResourceList{}
-	scoped := quota.Field("scopes").Len() > 0 || quota.At("scopeSelector", "matchExpressions").Len() > 0
 	var holdings, each []value.Member
+	held := corev1.ResourceList{}
 	for _, h := range holders {
-		held := corev1.ResourceList{}
-		if !scoped {
+		clear(held)
+		if !scoped(quota) {
 			addTimes(held, h.usage, 1)
 		}
-		if h.replicas > 0 && quotaMatches(quota, h.spec).IsTrue() {
+		if h.replicas > 0 && h.scopes.match(quota) {
 			addTimes(held, h.each, h.replicas)
-			each = append(each, value.Pair(h.name, resourceListValue(h.each)))
+			each = append(each, value.Pair(h.name, h.each.value()))
 		}
 		for name, amount := range held {
 			if most, capped := hard[name]; !capped || amount.Cmp(most) > 0 {
 				delete(held, name)
 			}
 		}
-		if addTimes(total, held, 1); len(held) > 0 {
+		if addTimes(total, takingsOf(held), 1); len(held) > 0 {
 			holdings = append(holdings, value.Pair(h.name, resourceListValue(held)))
 		}
 	}

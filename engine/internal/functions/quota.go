@@ -50,34 +50,55 @@ func extended(name corev1.ResourceName) bool {
 }
 
 func quotaMatches(quota, spec value.Value) value.Value {
+	return value.NewBool(!scoped(quota) || scopesOf(spec).match(quota))
+}
+
+func scoped(quota value.Value) bool {
+	return quota.Field("scopes").Len() > 0 || quota.At("scopeSelector", "matchExpressions").Len() > 0
+}
+
+// podScopes is all that a quota's scopes ask of a Pod.
+type podScopes struct {
+	priorityClass                              string
+	terminating, bestEffort, crossesNamespaces bool
+}
+
+func scopesOf(spec value.Value) podScopes {
+	return podScopes{
+		priorityClass: spec.Field("priorityClassName").Str(), terminating: terminating(spec), bestEffort: bestEffort(spec),
+		crossesNamespaces: crossesNamespaces(spec.At("affinity", "podAffinity")) || crossesNamespaces(spec.At("affinity", "podAntiAffinity")),
+	}
+}
+
+func (p podScopes) match(quota value.Value) bool {
 	for _, scope := range quota.Field("scopes").Elems() {
-		if !inScope(spec, scope.Str(), corev1.ScopeSelectorOpExists, nil) {
-			return value.NewBool(false)
+		if !p.in(scope.Str(), corev1.ScopeSelectorOpExists, nil) {
+			return false
 		}
 	}
 	for _, e := range quota.At("scopeSelector", "matchExpressions").Elems() {
 		operator := corev1.ScopeSelectorOperator(e.Field("operator").Str())
-		if !inScope(spec, e.Field("scopeName").Str(), operator, listOf(e.Field("values"), value.Value.Str)) {
-			return value.NewBool(false)
+		if !p.in(e.Field("scopeName").Str(), operator, listOf(e.Field("values"), value.Value.Str)) {
+			return false
 		}
 	}
-	return value.NewBool(true)
+	return true
 }
 
-func inScope(spec value.Value, scope string, operator corev1.ScopeSelectorOperator, values []string) bool {
+func (p podScopes) in(scope string, operator corev1.ScopeSelectorOperator, values []string) bool {
 	switch corev1.ResourceQuotaScope(scope) {
 	case corev1.ResourceQuotaScopeTerminating:
-		return terminating(spec)
+		return p.terminating
 	case corev1.ResourceQuotaScopeNotTerminating:
-		return !terminating(spec)
+		return !p.terminating
 	case corev1.ResourceQuotaScopeBestEffort:
-		return bestEffort(spec)
+		return p.bestEffort
 	case corev1.ResourceQuotaScopeNotBestEffort:
-		return !bestEffort(spec)
+		return !p.bestEffort
 	case corev1.ResourceQuotaScopePriorityClass:
-		return hasPriorityClass(spec.Field("priorityClassName").Str(), operator, values)
+		return hasPriorityClass(p.priorityClass, operator, values)
 	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
-		return crossesNamespaces(spec.At("affinity", "podAffinity")) || crossesNamespaces(spec.At("affinity", "podAntiAffinity"))
+		return p.crossesNamespaces
 	default:
 		return false
 	}
