@@ -68,14 +68,16 @@ _has_devices if {
 # description: How many Nodes all of the specs may use.
 shared(specs) := k8s.nodes.usable(specs, nodes, ignored)
 
-usable := shared([bearing(spec)])
+own := bearing(spec)
+
+usable := shared([own])
 
 # METADATA
 # description: |
 #   The part of a spec that decides which Nodes it may use. The audit keeps the arguments of a function that
 #   reads all Nodes and nothing of the review, and after a change asks it again in place of a new review.
 bearing(given) := object.union(
-	object.filter(given, ["nodeName", "nodeSelector", "tolerations"]),
+	{name: given[name] | some name in ["nodeName", "nodeSelector", "tolerations"]},
 	{"affinity": {"nodeAffinity": object.get(given, ["affinity", "nodeAffinity"], {})}},
 )
 
@@ -88,6 +90,10 @@ reachable(given) if shared([given]) > 0
 domains(specs, key) := _domains([bearing(given) | some given in specs], key)
 
 _domains(specs, key) := k8s.nodes.domains(specs, nodes, ignored, key)
+
+# METADATA
+# description: Whether no Node that a spec may use has a label. Unlike a count, that seldom changes with a Node.
+keyless(given, key) if _domains([given], key).count == 0
 
 # METADATA
 # scope: document

@@ -43,7 +43,7 @@ _ample(entry) if {
 	others := _targets(entry)
 	every other in others { other.kind != "DaemonSet" }
 	need := max([scale.replicas, scale.maximum]) + sum([max([1, other.replicas]) | some other in others])
-	_more_domains(placement.bearing(placement.spec), entry.key, need)
+	_more_domains(placement.own, entry.key, need)
 }
 
 _more_domains(spec, key, than) if placement.domains([spec], key).count > than
@@ -132,12 +132,12 @@ findings contains finding.new(msg, {"id": ["daemon anti-affinity", entry.key], "
 findings contains _keyless(entry, "required podAntiAffinity keeps no Pods apart") if {
 	scale.maximum > 1
 	some entry in _apart
-	_domains([placement.everywhere], entry.key).count == 0
+	placement.keyless(placement.everywhere, entry.key)
 }
 
 findings contains _keyless(entry, "required podAffinity can never be met") if {
 	some entry in _together
-	_domains([placement.spec], entry.key).count == 0
+	placement.keyless(placement.own, entry.key)
 }
 
 _keyless(entry, outcome) := finding.new(
@@ -199,7 +199,7 @@ _partners(entry) := others if {
 findings contains finding.new(msg, {"id": ["out of reach", entry.key], "field": entry.field, "fix": fix}) if {
 	placement.nodes
 	some entry in _together
-	_domains([placement.spec], entry.key).count > 0
+	_more_domains(placement.own, entry.key, 0)
 	others := _partners(entry)
 	every other in others {
 		_disjoint(entry.key, other)

@@ -40,7 +40,11 @@ _room := k8s.nodes.room(_spec, placement.nodes, placement.ignored, residents) if
 # description: Whether the workload would fill so much of its Nodes that a closer look is worth its cost.
 tight if {
 	placement.nodes
-	_fills(object.union(placement.bearing(_spec), {"overhead": k8s.pod.requests(_spec)}), scale.maximum)
+	spec := object.union(placement.own, {"overhead": k8s.pod.requests(_spec)})
+
+	# Most have room to spare, and then the audit keeps one question for all whose Pods are of a size.
+	_fills(spec, max([scale.maximum, 50]))
+	_fills(spec, scale.maximum)
 }
 
 tight if {

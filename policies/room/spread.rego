@@ -24,11 +24,11 @@ _keyed := placement.meeting([{"matchExpressions": keys}]) if {
 	keys != []
 } else := placement.everywhere
 
-_domains(specs, each) := placement.domains(specs, each.topologyKey).count
+_domains(specs, key) := placement.domains(specs, key).count
 
 findings contains finding.new(msg, {"id": ["spread key", constraint.topologyKey], "field": field, "fix": fix}) if {
 	some i, constraint in _binding
-	_domains([placement.spec], constraint) == 0
+	placement.keyless(placement.own, constraint.topologyKey)
 	msg := sprintf(
 		"topologySpreadConstraints need the label %s, which no Node that the Pod may use has",
 		[constraint.topologyKey],
@@ -41,7 +41,7 @@ findings contains finding.new(msg, {"id": ["spread key", constraint.topologyKey]
 limits contains limit if {
 	some i, constraint in _binding
 	terms.selects(constraint, terms.own, terms.own)
-	reached := _domains([placement.spec, _keyed], constraint)
+	reached := _domains([placement.own, _keyed], constraint.topologyKey)
 	reached > 0
 	constraint.maxSkew >= 1
 	empty := _empty(constraint, reached)
@@ -71,15 +71,15 @@ _empty(constraint, reached) := {
 	_counted(constraint) > reached
 }
 
-_counted(constraint) := _domains([object.union(selecting, tolerating), _keyed], constraint) if {
+_counted(constraint) := _domains([spec, _keyed], constraint.topologyKey) if {
 	selecting := {key: pod.spec[key] |
 		object.get(constraint, "nodeAffinityPolicy", "Honor") != "Ignore"
 		some key in ["nodeSelector", "affinity"]
 	}
-	tolerating := _tolerating(constraint)
+	spec := placement.bearing(object.union(selecting, _tolerating(constraint)))
 }
 
-_tolerating(constraint) := object.filter(placement.spec, ["tolerations"]) if constraint.nodeTaintsPolicy == "Honor"
+_tolerating(constraint) := object.filter(placement.own, ["tolerations"]) if constraint.nodeTaintsPolicy == "Honor"
 
 else := placement.everywhere
 
