@@ -26,7 +26,7 @@ func (p *process) joinCluster() (*controller.Manager, error) {
 	}
 	if p.opts.Has(options.OperationAudit) && p.opts.Audit.Interval > 0 {
 		audit, err := auditor.New(auditor.Config{
-			Options: p.opts.Audit, Cluster: p.rest, Namespaces: p.namespaces, Engine: p.engine, Ready: mgr.Ready,
+			Options: p.opts.Audit, Cluster: p.rest, Namespaces: p.namespaces, Engine: p.engine, Ready: mgr.ReadyToAudit,
 			Events: p.events, Exporter: p.exporter, Metrics: p.metrics.Audit, Log: p.slog.With("logger", "audit"),
 		})
 		if err != nil {
