@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+
+	"github.com/spf13/cobra"
+)
+
+// Go lets garbage grow as large as the live heap, so whatever is kept of a large cluster would count twice.
+// Past maxGarbage it is held to that amount, but to no less than leastPercent of the live heap.
+const (
+	maxGarbage     = 56 << 20
+	leastPercent   = 50
+	defaultPercent = 100
+)
+
+func garbagePercent(live uint64) int {
+	return int(min(max(100*maxGarbage/max(live, 1), leastPercent), defaultPercent))
+}
+
+// withBoundedGarbage lets a command that holds a cluster in memory trade time for memory, unless the user has set GOGC.
+func withBoundedGarbage(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if os.Getenv("GOGC") == "" {
+			p := &pacer{percent: defaultPercent}
+			defer p.stop()
+			p.adjust()
+		}
+		return run(cmd, args)
+	}
+	return cmd
+}
+
+// pacer sets the collector's percentage after each collection.
+type pacer struct {
+	mu      sync.Mutex
+	percent int
+	stopped bool
+}
+
+func (p *pacer) adjust() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	p.set(garbagePercent(live[0].Value.Uint64()))
+	// The next collection finds this unreachable. It holds a pointer so that it is allocated by itself.
+	runtime.AddCleanup(new(*byte), (*pacer).adjust, p)
+}
+
+func (p *pacer) set(percent int) {
+	if percent != p.percent {
+		p.percent = percent
+		debug.SetGCPercent(percent)
+	}
+}
+
+func (p *pacer) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = true
+	p.set(defaultPercent)
+}
