@@ -39,8 +39,10 @@ type Reviews struct {
 type series struct {
 	policies    *engine.Policies
 	constraints map[constraintKey]*constraintSeries
-	templates   map[string]*templateSeries
-	exemptions  map[string]*atomic.Uint64
+	// loaded has the same counters, under keys that are quicker to look up.
+	loaded     map[*engine.Constraint]*constraintSeries
+	templates  map[string]*templateSeries
+	exemptions map[string]*atomic.Uint64
 }
 
 type constraintKey struct{ kind, name string }
@@ -94,7 +96,7 @@ func (r *Reviews) current() *series {
 
 // carryOver keeps the counters of whatever is still there under the same name.
 func (s *series) carryOver(policies *engine.Policies) *series {
-	next := &series{policies, map[constraintKey]*constraintSeries{}, map[string]*templateSeries{}, map[string]*atomic.Uint64{}}
+	next := &series{policies, map[constraintKey]*constraintSeries{}, map[*engine.Constraint]*constraintSeries{}, map[string]*templateSeries{}, map[string]*atomic.Uint64{}}
 	for _, c := range policies.Constraints() {
 		name, key := c.Template.Name, constraintKey{c.Kind, c.Name}
 		template := cmp.Or(next.templates[name], s.templates[name])
@@ -105,6 +107,7 @@ func (s *series) carryOver(policies *engine.Policies) *series {
 		if next.constraints[key] = s.constraints[key]; next.constraints[key] == nil {
 			next.constraints[key] = &constraintSeries{template: template}
 		}
+		next.loaded[c] = next.constraints[key]
 	}
 	for _, exemption := range policies.Exemptions() {
 		next.exemptions[exemption.Name] = cmp.Or(s.exemptions[exemption.Name], new(atomic.Uint64))
@@ -114,6 +117,9 @@ func (s *series) carryOver(policies *engine.Policies) *series {
 
 // of is nil for a constraint that was deleted during its review.
 func (s *series) of(c *engine.Constraint) *constraintSeries {
+	if counters := s.loaded[c]; counters != nil {
+		return counters
+	}
 	return s.constraints[constraintKey{c.Kind, c.Name}]
 }
 
