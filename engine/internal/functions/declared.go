@@ -20,6 +20,9 @@ import (
 // maxSidecarCopies is far above what any real Pod takes.
 const maxSidecarCopies = 10_000
 
+// manyWorkloads is where making their holders again would take more than a millisecond or so. They take thrice the memory of the ledgers.
+const manyWorkloads = 32
+
 func meantQuotaKey(key value.Value) value.Value {
 	return value.NewString(spelling.MeantQuotaKey(key.Str()))
 }
@@ -90,30 +93,6 @@ type holder struct {
 	replicas    int64
 }
 
-// takings is a ResourceList that is to be kept. The least map takes 700 bytes.
-type takings []taking
-
-type taking struct {
-	name   corev1.ResourceName
-	amount resource.Quantity
-}
-
-func takingsOf(list corev1.ResourceList) takings {
-	t := make(takings, 0, len(list))
-	for name, amount := range list {
-		t = append(t, taking{name, amount})
-	}
-	return t
-}
-
-func (t takings) value() value.Value {
-	members := make([]value.Member, len(t))
-	for i, each := range t {
-		members[i] = value.Pair(string(each.name), quantity.Value(each.amount))
-	}
-	return value.NewObject(members...)
-}
-
 // quotaDeclared sums, for each ResourceQuota among one namespace's objects, what the others take of it.
 func quotaDeclared(c *rego.Call, objects value.Value) value.Value {
 	if len(objects.At("v1", "ResourceQuota").Members()) == 0 {
@@ -122,7 +101,7 @@ func quotaDeclared(c *rego.Call, objects value.Value) value.Value {
 	return rego.Derive(c, "k8s.quota.declared", objects, declaration.updated).ledgers
 }
 
-// declaration is the ledgers of a namespace's quotas, with the holder that each of its workloads is.
+// declaration is the ledgers of a namespace's quotas, with the holder that each of its workloads is, if they are many.
 type declaration struct {
 	ledgers value.Value
 	holders map[value.Identity]holder
@@ -138,6 +117,9 @@ func (d declaration) updated(before, after value.Value) declaration {
 		}
 	}
 	holders, byObject := holdersIn(after, d.holders)
+	if len(byObject) < manyWorkloads {
+		byObject = nil
+	}
 	var ledgers []value.Member
 	for _, quota := range after.At("v1", "ResourceQuota").Members() {
 		ledgers = append(ledgers, value.Member{Key: quota.Key, Value: ledger(quota.Value.Field("spec"), holders)})
@@ -195,9 +177,12 @@ func newHolder(object value.Value, ranges inventory.Snapshot, claims map[string]
 		spec := pod.Field("spec")
 		h.scopes, h.replicas = scopesOf(spec), replicas
 		// Nothing can stop this work, so a Pod that was made to be dear is left out.
-		if sized := podOf(spec); sidecarCopies(sized.Spec.InitContainers) < maxSidecarCopies {
-			h.each = takingsOf(podUsage(sized))
-		}
+		h.each = podUsage(spec, func() *corev1.Pod {
+			if sized := podOf(spec); sidecarCopies(sized.Spec.InitContainers) < maxSidecarCopies {
+				return sized
+			}
+			return nil
+		})
 		addClaims(usage, object, replicas, claims)
 	}
 	h.usage = takingsOf(usage)

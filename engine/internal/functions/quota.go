@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/wicket-policy/wicket/engine/internal/quantity"
@@ -17,24 +16,33 @@ import (
 // compares this file with the API server's quota admission.
 
 func quotaUsage(c *rego.Call, spec value.Value) value.Value {
-	return resourceListValue(podUsage(sizedPod(c, spec)))
+	return podUsage(spec, func() *corev1.Pod { return sizedPod(c, spec) }).value()
 }
 
-func podUsage(pod *corev1.Pod) corev1.ResourceList {
-	one := *resource.NewQuantity(1, resource.DecimalSI)
-	usage := corev1.ResourceList{corev1.ResourcePods: one, "count/pods": one}
-	for name, q := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
-		native := compute(name) || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
-		if native {
-			usage[name] = q
+// podUsage calls sized for a Pod that is not plain. If that returns nil, so does it.
+func podUsage(spec value.Value, sized func() *corev1.Pod) takings {
+	requests, plainRequests := plainTotal(spec, "requests")
+	limits, plainLimits := plainTotal(spec, "limits")
+	if !plainRequests || !plainLimits {
+		pod, options := sized(), resourcehelper.PodResourcesOptions{}
+		if pod == nil {
+			return nil
 		}
-		if native || extended(name) {
-			usage[corev1.DefaultResourceRequestsPrefix+name] = q
+		requests, limits = takingsOf(resourcehelper.PodRequests(pod, options)), takingsOf(resourcehelper.PodLimits(pod, options))
+	}
+	usage := append(make(takings, 0, 2+2*len(requests)+len(limits)), taking{corev1.ResourcePods, counted(1)}, taking{"count/pods", counted(1)})
+	for _, t := range requests {
+		native := compute(t.name) || strings.HasPrefix(string(t.name), corev1.ResourceHugePagesPrefix)
+		if native {
+			usage = append(usage, t)
+		}
+		if native || extended(t.name) {
+			usage = append(usage, taking{corev1.DefaultResourceRequestsPrefix + t.name, t.amount})
 		}
 	}
-	for name, q := range resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}) {
-		if compute(name) {
-			usage["limits."+name] = q
+	for _, t := range limits {
+		if compute(t.name) {
+			usage = append(usage, taking{"limits." + t.name, t.amount})
 		}
 	}
 	return usage

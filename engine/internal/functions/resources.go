@@ -109,9 +109,15 @@ func resourcesAdd(lists value.Value) value.Value {
 }
 
 func podRequests(c *rego.Call, spec value.Value) value.Value {
+	if total, ok := plainTotal(spec, "requests"); ok {
+		return total.value()
+	}
 	return resourceListValue(resourcehelper.PodRequests(sizedPod(c, spec), resourcehelper.PodResourcesOptions{}))
 }
 
 func podLimits(c *rego.Call, spec value.Value) value.Value {
+	if total, ok := plainTotal(spec, "limits"); ok {
+		return total.value()
+	}
 	return resourceListValue(resourcehelper.PodLimits(sizedPod(c, spec), resourcehelper.PodResourcesOptions{}))
 }

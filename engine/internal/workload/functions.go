@@ -32,14 +32,38 @@ func findStrings(_ *rego.Call, args []value.Value) (value.Value, error) {
 	var found []value.Value
 	needles, b := args[1].Elems(), draft.NewBudget()
 	marks := marksOf(needles)
+	wanted := func(s string) bool {
+		return marks.anyIn(s) && slices.ContainsFunc(needles, func(needle value.Value) bool { return strings.Contains(s, needle.Str()) })
+	}
+	// Most values hold none, which takes no path to learn.
+	if glance := draft.NewBudget(); !anyString(glance, args[0], wanted) {
+		return value.NewArray(), glance.Err()
+	}
 	b.WalkStrings(args[0], make(fieldpath.Path, 0, 12), func(path fieldpath.Path, s string) {
-		holds := func(needle value.Value) bool { return strings.Contains(s, needle.Str()) }
-		if marks.anyIn(s) && slices.ContainsFunc(needles, holds) && b.Spend(draft.NodeCost*len(path)) {
+		if wanted(s) && b.Spend(draft.NodeCost*len(path)) {
 			found = append(found, value.NewObject(value.Pair("field", value.FromPath(path)), value.Text("text", s)))
 		}
 	})
 
 	return value.NewArray(found...), b.Err()
+}
+
+// anyString visits and spends as Budget.WalkStrings does, until a string is wanted.
+func anyString(b *draft.Budget, v value.Value, wanted func(string) bool) bool {
+	if !b.Spend(draft.NodeCost + len(v.Str())) {
+		return false
+	}
+	for _, elem := range v.Elems() {
+		if anyString(b, elem, wanted) {
+			return true
+		}
+	}
+	for _, m := range v.Members() {
+		if anyString(b, m.Key, wanted) || anyString(b, m.Value, wanted) {
+			return true
+		}
+	}
+	return v.Kind() == value.String && wanted(v.Str())
 }
 
 // marks has a byte of each needle, so that one pass rules out most strings.
