@@ -40,6 +40,9 @@ type Client struct {
 	Discovery *discovery.DiscoveryClient
 
 	rest rest.Interface
+	// bulk is rest over HTTP/1.1, for the later pages of a list. HTTP/2 would hold up to 4 MB of each in
+	// memory, and costs the API server more processor time. All else stays on it, as it notices a dead connection sooner.
+	bulk rest.Interface
 	// reachable is false until the server has answered, and again once it has been waited for in vain.
 	reachable atomic.Bool
 }
@@ -52,6 +55,11 @@ func NewClient(config *rest.Config, pageSize int) (*Client, error) {
 	c := &Client{PageSize: pageSize, Patience: DefaultPatience}
 	var err error
 	if c.rest, err = rest.UnversionedRESTClientFor(config); err != nil {
+		return nil, err
+	}
+	bulk := rest.CopyConfig(config)
+	bulk.NextProtos = []string{"http/1.1"}
+	if c.bulk, err = rest.UnversionedRESTClientFor(bulk); err != nil {
 		return nil, err
 	}
 	c.Discovery, err = discovery.NewDiscoveryClientForConfig(config)

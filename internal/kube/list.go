@@ -43,12 +43,14 @@ func (q Query) Named(name string) Query {
 	return q
 }
 
-func (c *Client) get(q Query) *rest.Request {
+func (c *Client) get(q Query) *rest.Request { return q.request(c.rest) }
+
+func (q Query) request(client rest.Interface) *rest.Request {
 	prefix := "/apis/" + q.Resource.Group
 	if q.Resource.Group == "" {
 		prefix = "/api"
 	}
-	request := c.rest.Get().AbsPath(prefix, q.Resource.Version).Resource(q.Resource.Plural).MaxRetries(0)
+	request := client.Get().AbsPath(prefix, q.Resource.Version).Resource(q.Resource.Plural).MaxRetries(0)
 	if q.Resource.Namespaced && q.Namespace != "" {
 		request.Namespace(q.Namespace)
 	}
@@ -113,7 +115,11 @@ func (c *Client) readPage(ctx context.Context, q Query, token string, visit func
 	defer cancel()
 	stall := time.AfterFunc(stallTimeout, cancel)
 	defer stall.Stop()
-	body, err := withParams(c.get(q), "limit", strconv.Itoa(c.PageSize), "continue", token).Stream(ctx)
+	client := c.rest
+	if token != "" {
+		client = c.bulk
+	}
+	body, err := withParams(q.request(client), "limit", strconv.Itoa(c.PageSize), "continue", token).Stream(ctx)
 	if err != nil {
 		return page{}, err
 	}
