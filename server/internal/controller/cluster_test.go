@@ -67,7 +67,7 @@ func TestHeartbeatsChangeNothing(t *testing.T) {
   spec: {sync: {syncOnly: [{version: v1, kind: Node}]}}}`))
 	need.NoError(t, errors.Join(err, e.Load(t.Context(), config...)))
 	spec := inventorySpecs(e.Policies())[schema.GroupVersionKind{Version: "v1", Kind: "Node"}]
-	convert := func(beat int, ready string, old *content) *content {
+	convert := func(beat int, ready string, old *engine.Object) *engine.Object {
 		var u unstructured.Unstructured
 		need.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, node, beat, ready), &u.Object))
 		return need.Value(spec.Convert(&u, old))(t)
@@ -100,6 +100,11 @@ func TestReadinessNamesWhatIsPending(t *testing.T) {
 	for _, phase := range []kube.Phase{kube.Failed, kube.Syncing} {
 		if set(phase); m.Ready() != nil {
 			t.Errorf("in phase %d, after a failure: got %v, want ready", phase, m.Ready())
+		}
+	}
+	for _, listing := range []bool{true, false} {
+		if m.inventory.optional.listing.Store(listing); m.Ready() != nil || (m.ReadyToAudit() != nil) != listing {
+			t.Errorf("listing optional context is %v: got %v for the webhook and %v for the audit", listing, m.Ready(), m.ReadyToAudit())
 		}
 	}
 }

@@ -20,10 +20,10 @@ import (
 // inventorySync fills the engine's inventory with the kinds that policies read.
 type inventorySync struct {
 	*Manager
-	watched  *kube.Set[content]
+	watched  *kube.Set[engine.Object]
 	optional optionalSync
 	// specs and wanted are those of the policies in latest.
-	specs  map[schema.GroupVersionKind]kube.Spec[content]
+	specs  map[schema.GroupVersionKind]kube.Spec[engine.Object]
 	wanted extents
 	// held is what the engine has been told is complete.
 	held    extents
@@ -44,8 +44,8 @@ type synced struct {
 
 func (m *Manager) addInventorySync() error {
 	drainable := new(signal)
-	c := &inventorySync{Manager: m, watched: kube.NewSet[content](m.config.Client, m.config.Namespaces, drainable.Notify)}
-	c.optional.watched = kube.NewSet[content](m.config.Client, m.config.Namespaces, drainable.Notify)
+	c := &inventorySync{Manager: m, watched: kube.NewSet[engine.Object](m.config.Client, m.config.Namespaces, drainable.Notify)}
+	c.optional.watched = kube.NewSet[engine.Object](m.config.Client, m.config.Namespaces, drainable.Notify)
 	m.inventory = c
 	m.config.Engine.SetCoverage(&engine.Coverage{})
 	m.config.Engine.SetComplete(func(*engine.Template, schema.GroupVersionKind) bool { return false })
@@ -100,7 +100,7 @@ func (c *inventorySync) reconcile(ctx context.Context) (time.Duration, error) {
 }
 
 // publish gives changes to the engine in the order in which it never takes a partial kind for complete.
-func (c *inventorySync) publish(policies *engine.Policies, reloaded bool, changes map[kube.Key]*content, held extents) {
+func (c *inventorySync) publish(policies *engine.Policies, reloaded bool, changes map[kube.Key]*engine.Object, held extents) {
 	differs := !maps.Equal(held, c.held)
 	if differs {
 		c.config.Engine.SetComplete(c.held.shared(held).isComplete(policies))
@@ -111,7 +111,7 @@ func (c *inventorySync) publish(policies *engine.Policies, reloaded bool, change
 	}
 }
 
-func (c *inventorySync) store(changes map[kube.Key]*content, update func(put []*engine.Object, remove []engine.Ref)) {
+func (c *inventorySync) store(changes map[kube.Key]*engine.Object, update func(put []*engine.Object, remove []engine.Ref)) {
 	if len(changes) == 0 {
 		return
 	}
@@ -122,7 +122,7 @@ func (c *inventorySync) store(changes map[kube.Key]*content, update func(put []*
 		if value == nil {
 			remove = append(remove, ref)
 		} else {
-			put = append(put, value.object)
+			put = append(put, value)
 		}
 	}
 	start := time.Now()

@@ -13,27 +13,27 @@ import (
 )
 
 // inventorySpecs says how to watch each kind that policies read from the inventory.
-func inventorySpecs(policies *engine.Policies) map[schema.GroupVersionKind]kube.Spec[content] {
+func inventorySpecs(policies *engine.Policies) map[schema.GroupVersionKind]kube.Spec[engine.Object] {
 	return specsOf(policies, retain.Kinds(policies))
 }
 
-func specsOf(policies *engine.Policies, kinds []retain.Kind) map[schema.GroupVersionKind]kube.Spec[content] {
+func specsOf(policies *engine.Policies, kinds []retain.Kind) map[schema.GroupVersionKind]kube.Spec[engine.Object] {
 	exclusions, _ := policyset.Exclusions(policies, "sync") // A Config that cannot be decoded has none.
-	specs := map[schema.GroupVersionKind]kube.Spec[content]{}
+	specs := map[schema.GroupVersionKind]kube.Spec[engine.Object]{}
 	for _, kind := range kinds {
-		specs[kind.GroupVersionKind] = kube.Spec[content]{
+		specs[kind.GroupVersionKind] = kube.Spec[engine.Object]{
 			Names:    kind.Names,
 			Optional: kind.Optional,
 			Variant:  fmt.Sprint(kind.Variant(), exclusions),
-			Convert: func(u *unstructured.Unstructured, old *content) (*content, error) {
+			Convert: func(u *unstructured.Unstructured, old *engine.Object) (*engine.Object, error) {
 				if !kind.Admit(u) {
 					return nil, nil
 				}
-				next, err := newContent(u, old)
-				if err == nil && next != old {
-					next.object = kind.Compact(next.object)
+				next, err := kube.Parse(u)
+				if err != nil || next.Equal(old) {
+					return old, err
 				}
-				return next, err
+				return kind.Compact(next), nil
 			},
 		}
 	}

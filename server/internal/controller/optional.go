@@ -21,8 +21,8 @@ type kindSet map[schema.GroupVersionKind]bool
 // optionalSync follows the kinds that policies can do without. They have watches of their own: no request
 // waits for them, and a role that may list only Argo's ConfigMap must go on getting that one.
 type optionalSync struct {
-	watched *kube.Set[content]
-	specs   map[schema.GroupVersionKind]kube.Spec[content]
+	watched *kube.Set[engine.Object]
+	specs   map[schema.GroupVersionKind]kube.Spec[engine.Object]
 	// covered is what the engine has been told is complete, required kinds included.
 	covered kindSet
 	// listing says that the first attempt to list some kind has not ended.
