@@ -92,6 +92,18 @@ func TestStatusFollowsTheClusterBetweenScans(t *testing.T) {
 	})
 }
 
+func TestTheSampleIsRefilledFromNamespacesThatHaveNotChanged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first := []string{fakeapi.Pod("attic", "a"), fakeapi.Pod("attic", "b")}
+		server := fakeapi.New(t, fakeapi.Namespace("shop", "audited"), fakeapi.Namespace("attic", "audited"), fakeapi.Pod("shop", "c"), fakeapi.Pod("shop", "d"))
+		server.Put(first...)
+		defer lead(t, server)()
+		expectStatus(t, server, "4 [b a] []")
+		server.Delete(first...)
+		expectStatus(t, server, "2 [d c] []")
+	})
+}
+
 func TestANewLeaderStartsFromTheReports(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := fakeapi.New(t, fakeapi.Namespace("shop", "audited"), fakeapi.Pod("shop", "a"),

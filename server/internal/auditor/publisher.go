@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -119,18 +120,11 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 		return publishPause, nil
 	}
 	start := time.Now()
-	tallies := newTallies(view, p.Options.ViolationsLimit)
+	tallies := p.sum(view)
 	current := map[string][]uint64{}
-	surveys := map[string]survey{}
-	for section := range view.Sections() {
-		s := p.surveys[section.Namespace]
-		if s.version != section.Version() {
-			s = p.survey(section)
-		}
-		surveys[section.Namespace], current[section.Namespace] = s, s.violations
-		tallies.merge(s.tallies)
+	for namespace, s := range p.surveys {
+		current[namespace] = s.violations
 	}
-	p.surveys = surveys
 	advice := view.Advice(start)
 	p.setMetrics(view, tallies, advice)
 	pause := max(publishPause, restFactor*time.Since(start))
@@ -141,6 +135,28 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 		p.statuses.write(ctx, view, tallies, advice, stamp, periodic),
 		p.reports.write(ctx, view, current, advice, periodic),
 	)
+}
+
+// sum brings the surveys up to date, and returns their tallies together.
+func (p *publisher) sum(view *scan.View) tallies {
+	for {
+		whole, surveys := newTallies(view, p.Options.ViolationsLimit), map[string]survey{}
+		for section := range view.Sections() {
+			s := p.surveys[section.Namespace]
+			if s.version != section.Version() {
+				s = p.survey(section)
+			}
+			whole.merge(s.tallies)
+			s.tallies.trim(whole)
+			surveys[section.Namespace] = s
+		}
+		// More samples can only crowd out, so the second round is the last.
+		sections := len(surveys)
+		maps.DeleteFunc(surveys, func(_ string, s survey) bool { return s.tallies.lack(whole) })
+		if p.surveys = surveys; len(surveys) == sections {
+			return whole
+		}
+	}
 }
 
 func eachViolation(section scan.Section, visit func(owners.Object, *engine.Finding)) {

@@ -47,6 +47,8 @@ type tally struct {
 	byAction   map[string]int
 	sample     []violation
 	limit      int
+	// trimmed says that the sample has lost some of its end.
+	trimmed bool
 	// skipped counts objects, and skipReasons counts them for each reason.
 	skipped     int
 	skipReasons map[string]int
@@ -87,6 +89,31 @@ func (all tallies) merge(others tallies) {
 	}
 }
 
+// trim keeps of each sample what is in that of the whole, and one more, which tells when the rest is needed again.
+// A sample for every constraint in every namespace would outweigh the ledger.
+func (all tallies) trim(whole tallies) {
+	for key, t := range all {
+		if i := slices.IndexFunc(t.sample, whole[key].beyond); i >= 0 && i+1 < len(t.sample) {
+			t.sample, t.trimmed = slices.Clone(t.sample[:i+1]), true
+		}
+	}
+}
+
+// lack reports whether what trim has dropped may now belong in a sample of the whole.
+func (all tallies) lack(whole tallies) bool {
+	for key, t := range all {
+		if t.trimmed && !whole[key].beyond(t.sample[len(t.sample)-1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// beyond reports whether a violation's object comes after those of a full sample.
+func (t *tally) beyond(v violation) bool {
+	return len(t.sample) == t.limit && (t.limit == 0 || compareObjects(v, t.sample[t.limit-1]) > 0)
+}
+
 func (all tallies) sorted() []*tally {
 	return slices.SortedFunc(maps.Values(all), func(a, b *tally) int {
 		return cmp.Or(cmp.Compare(a.constraint.Kind, b.constraint.Kind), cmp.Compare(a.constraint.Name, b.constraint.Name))
@@ -115,7 +142,7 @@ func (t *tally) add(ref engine.Ref, f *engine.Finding) {
 	}
 	t.total++
 	t.byAction[v.EnforcementAction]++
-	if full := len(t.sample) == t.limit; full && (t.limit == 0 || compareObjects(v, t.sample[t.limit-1]) > 0) {
+	if t.beyond(v) {
 		return
 	}
 	v.Message = statusText(f)
