@@ -11,15 +11,15 @@ import (
 )
 
 // Go lets garbage grow as large as the live heap, so whatever is kept of a large cluster would count twice.
-// Past maxGarbage it is held to that amount, but to no less than leastPercent of the live heap.
+// The two together are held to roomyHeap, for as long as that leaves leastPercent of the live heap for garbage.
 const (
-	maxGarbage     = 56 << 20
-	leastPercent   = 50
+	roomyHeap      = 140 << 20
+	leastPercent   = 33
 	defaultPercent = 100
 )
 
 func garbagePercent(live uint64) int {
-	return int(min(max(100*maxGarbage/max(live, 1), leastPercent), defaultPercent))
+	return min(max(int(100*roomyHeap/max(live, 1<<20))-100, leastPercent), defaultPercent)
 }
 
 // withBoundedGarbage lets a command that holds a cluster in memory trade time for memory, unless the user has set GOGC.

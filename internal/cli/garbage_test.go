@@ -22,7 +22,7 @@ func TestGarbageIsBoundedWhileTheHeapIsLarge(t *testing.T) {
 	p := &pacer{percent: defaultPercent}
 	defer p.stop()
 	p.adjust()
-	block := make([]byte, 4*maxGarbage)
+	block := make([]byte, roomyHeap)
 	await(leastPercent)
 	runtime.KeepAlive(block)
 	await(defaultPercent)
