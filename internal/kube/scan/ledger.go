@@ -13,7 +13,7 @@ import (
 	"github.com/wicket-policy/wicket/internal/kube/owners"
 )
 
-// Ledger holds the latest findings of every object. It takes about 80 bytes for an object, 200 for
+// Ledger holds the latest findings of every object. It takes about 70 bytes for an object, 140 for
 // each run of objects with the same results, and 8 for a finding, whose text is shared by all that have it.
 type Ledger struct {
 	mu sync.Mutex
@@ -49,11 +49,9 @@ func (l *Ledger) Restore(object owners.Object, findings []engine.Finding) {
 }
 
 func (l *Ledger) put(m owners.Member, result *engine.Result, basis engine.Basis, failure error) {
-	e := newEntry(m, basis)
+	e := newEntry(m, basis, failure)
 	if failure == nil {
 		e.marks = marksOf(result, e.name)
-	} else {
-		e.failure = failure.Error()
 	}
 
 	l.mu.Lock()
@@ -65,12 +63,13 @@ func (l *Ledger) put(m owners.Member, result *engine.Result, basis engine.Basis,
 	} else if found {
 		e.marks = append(e.marks, undecided(s.entries[i].marks, e.marks)...)
 	}
+	e.pass = l.pass
 	if shared := s.shared(i, e.outcome); shared != nil {
 		e.outcome = shared
-	} else if e.detach(); basis != (engine.Basis{}) {
+	} else if e.controller.name = strings.Clone(e.controller.name); basis != (engine.Basis{}) {
 		l.unrevised = append(l.unrevised, shelved{s, e.outcome})
 	}
-	if e.pass = l.pass; !found {
+	if !found {
 		e.name = strings.Clone(e.name)
 		s.edit(1)
 		s.entries = slices.Insert(s.entries, i, e)

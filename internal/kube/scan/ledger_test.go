@@ -68,8 +68,8 @@ func TestLedgerGivesBackWhatItTook(t *testing.T) {
 	entry := &ledger.byNamespace()[0].entries[0]
 	got := (&View{constraints: map[constraintKey]*engine.Constraint{keyOf(constraint): constraint}}).result(entry)
 	same := cmp.Comparer(func(a, b *engine.Constraint) bool { return a == b })
-	if diff := cmp.Diff(want, got, same, cmpopts.IgnoreUnexported(engine.Finding{})); diff != "" || entry.failure == "" {
-		t.Errorf("failure %q\n%s", entry.failure, diff)
+	if diff := cmp.Diff(want, got, same, cmpopts.IgnoreUnexported(engine.Finding{})); diff != "" || entry.failure() == "" {
+		t.Errorf("failure %q\n%s", entry.failure(), diff)
 	}
 }
 
@@ -103,7 +103,7 @@ func TestLedgerAgreesWithAMap(t *testing.T) {
 			const uid = "1f0c5a52-7b3e-4d6a-9c81-00000000000a"
 			m := owners.Member{Object: owners.Object{Ref: ref, UID: pick(uid, uid, uid[:35]+"b", strings.ToUpper(uid), "", "odd", uuid.Nil.String())}}
 			if owner := pick("", "x", "x", "y"); owner != "" {
-				m.Controller = owners.Object{Ref: engine.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet", Namespace: ref.Namespace, Name: owner}, UID: pick("1", "2")}
+				m.Controller = owners.Object{Ref: engine.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet", Namespace: ref.Namespace, Name: owner}, UID: pick(uid, "2")}
 			}
 			result := &engine.Result{Findings: []engine.Finding{{Constraint: constraint, Message: ref.Name + pick(" fails", " errs")}}}
 			ledger.put(m, result, engine.Basis{}, nil)

@@ -34,7 +34,7 @@ func (s *shelf) edit(more int) {
 // shared returns an outcome beside or at a position that can stand for o, or nil.
 func (s *shelf) shared(i int, o *outcome) *outcome {
 	for _, e := range s.entries[max(i-1, 0):min(i+2, len(s.entries))] {
-		if e.basis == o.basis && !e.outdated && e.same(o) {
+		if e.pass == o.pass && e.basis == o.basis && !e.outdated && e.same(o) {
 			return e.outcome
 		}
 	}

@@ -46,8 +46,8 @@ func (s *Scanner) View() *View {
 		}
 	}
 	for section := range v.Sections() {
-		for _, e := range section.sorted(func(e *entry) bool { return e.failure != "" }) {
-			v.Gaps = append(v.Gaps, kube.Gap{What: e.member(section.Namespace).Object.String(), Reason: e.failure})
+		for _, e := range section.sorted(func(e *entry) bool { return e.failure() != "" }) {
+			v.Gaps = append(v.Gaps, kube.Gap{What: e.member(section.Namespace).Object.String(), Reason: e.failure()})
 		}
 	}
 	if len(v.Gaps)+len(unread)+len(unlisted) == 0 {
