@@ -46,6 +46,8 @@ type kind struct {
 	// targets holds the template's code for each of its targets.
 	targets     map[string]*rego.Template
 	constraints map[string]constraint
+	// held keeps the code compiled while no constraint uses it. Binding the first would otherwise compile it again, with all reviews locked out.
+	held []*rego.Policy
 }
 
 type constraint struct {
@@ -70,7 +72,7 @@ func (d *driver) AddTemplate(_ context.Context, template *templates.ConstraintTe
 		if err != nil {
 			return err
 		}
-		next.targets[target.Target] = compiled
+		next.targets[target.Target], next.held = compiled, append(next.held, compiled.Bind(value.Value{}))
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -3,6 +3,7 @@ package driver_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -128,5 +129,20 @@ func TestTracesStatisticsAndDump(t *testing.T) {
 		if _, err := d.GetDescriptionForStat(stat.Name); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestAddingAConstraintCompilesNothing(t *testing.T) {
+	d := driver.New()
+	need.NoError(t, d.AddTemplate(t.Context(), template(schema.Source{Rego: `package p
+		violation[{"msg": input.parameters.wantData}] { true }`})))
+	constraint := cts.MakeConstraint(t, cts.MockTemplate, "first")
+	allocations := testing.AllocsPerRun(1, func() {
+		runtime.GC()
+		need.NoError(t, d.AddConstraint(t.Context(), constraint))
+		need.NoError(t, d.RemoveConstraint(t.Context(), constraint))
+	})
+	if allocations > 200 {
+		t.Errorf("it took %v allocations, while reviews waited", allocations)
 	}
 }
