@@ -116,6 +116,10 @@ func (c compiler) declare(v variable, t *celgo.Type) {
 }
 
 func (c compiler) variables(list []namedExpression) error {
+	last := make(map[string]int, len(list))
+	for i, v := range list {
+		last[v.Name] = i
+	}
 	for i, v := range list {
 		at := fieldpath.New("variables").Index(i)
 		if err := checkName(v.Name, at, paramsVariable, anyObjectVariable); err != nil {
@@ -126,6 +130,10 @@ func (c compiler) variables(list []namedExpression) error {
 			return err
 		}
 		c.declare(variable{name: v.Name, code: code, constant: c.template.isConstant(code), formula: c.template.formulaOf(code)}, code.tree.OutputType())
+		if last[v.Name] != i {
+			// A name means its last declaration. Until that has a slot, only cel-go can look it up.
+			delete(c.template.slots, v.Name)
+		}
 	}
 	return nil
 }

@@ -56,3 +56,20 @@ func TestASharedVariableIsComputedOnce(t *testing.T) {
 		t.Error("the second template built the value again")
 	}
 }
+
+func TestAVariableThatIsDeclaredTwiceHasItsLastValue(t *testing.T) {
+	environment := newEnvironment(t)
+	in := evaluator.Input{Review: value.NewObject(value.Pair("object", parse(t, pod))), Prepared: &evaluator.Prepared{Share: true}}
+	// The second expression runs on cel-go.
+	for _, b := range []string{"object.spec.args.map(e, variables.a)", "object.spec.args.map(e, 0.5 < 1.5 ? variables.a : '')"} {
+		twice := need.Value(environment.Compile(parse(t, fmt.Sprintf(`{
+			"variables": [{"name": "a", "expression": "'first'"}, {"name": "b", "expression": %q}, {"name": "a", "expression": "'last'"}],
+			"validations": [{"expression": "false", "messageExpression": "string(variables.b[0])"}]}`, b)), false))(t)
+		for i, template := range []*Template{twice, reporting(t, environment, "'first'", b)} {
+			got := need.Value(template.Bind(value.NewObject()).Eval(t.Context(), in))(t)[0].Message
+			if want := []string{"last", "first"}[i]; got != want {
+				t.Errorf("%s: got %s, want %s", b, got, want)
+			}
+		}
+	}
+}
