@@ -116,3 +116,17 @@ func TestTemplatesShareOnlyCallsThatAreTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatIsNotSharedIsStillRemembered(t *testing.T) {
+	t.Parallel()
+	names := make([]value.Value, 2000)
+	for i := range names {
+		names[i] = value.NewString(fmt.Sprint("Name", i))
+	}
+	policy := mustCompile(t, `known(field) := {upper(trim_space(lower(name))) | some name in input.review[field]}
+		violation contains {"msg": name} if { some name in input.review.object; not known("object")[upper(name)] }`, Options{}).Bind(value.Value{})
+	in := evaluator.Input{Review: reviewOf(value.NewArray(names...)), Prepared: &evaluator.Prepared{Share: true}}
+	if got := outcome(policy.Eval(t.Context(), in)); got != "" {
+		t.Errorf("got %s, want no violation", got)
+	}
+}

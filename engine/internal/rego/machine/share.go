@@ -28,11 +28,17 @@ func (f *function) shareCall(m *machine) value.Value {
 	f.use(m)
 	argument := m.regs[f.params[0]].Str()
 	v, ok := m.shared.FindCall(*f.shared, argument)
-	if !ok {
-		used := m.Used()
-		if v = f.run(m); m.Used()-used <= share.MaxBytes {
-			m.shared.AddCall(*f.shared, argument, v)
-		}
+	if ok {
+		return v
+	}
+	// A result may be too large to share, or have been crowded out.
+	if f.room > 0 {
+		v = f.recall(m)
+	} else {
+		v = f.run(m)
+	}
+	if v.Size(share.MaxBytes) <= share.MaxBytes {
+		m.shared.AddCall(*f.shared, argument, v)
 	}
 	return v
 }
