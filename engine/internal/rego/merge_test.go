@@ -1,6 +1,7 @@
 package rego
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,5 +36,34 @@ func TestRulesThatBeginAlikeRunTheirBeginningOnce(t *testing.T) {
 		if got, want := outcome(policy.Eval(t.Context(), in)), outcome(policy.Interpreted.Eval(t.Context(), in)); got != want || got == "" {
 			t.Errorf("%s\ngot %s\nwant %s", test.source, got, want)
 		}
+	}
+}
+
+func TestOnlySoMuchOfALongBeginningIsMerged(t *testing.T) {
+	t.Parallel()
+	var steps strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&steps, "input.review.object != %d; ", i)
+	}
+	template := mustCompile(t, fmt.Sprintf(`violation contains {"msg": "a"} if { %s input.review.object == "a" }
+		violation contains {"msg": "b"} if { %[1]s input.review.object == "b" }`, &steps), Options{})
+	if text := template.String(); strings.Count(text, "!= 0\n") != 1 || strings.Count(text, "!= 199\n") != 2 {
+		t.Errorf("want the first test once and the last twice:\n%s", text)
+	}
+	if got := outcome(template.Bind(value.Value{}).Eval(t.Context(), evaluator.Input{Review: reviewOf(value.NewString("b"))})); got != "b {}" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestLayersOfRulesDoNotMultiplyTheTimeToCompile(t *testing.T) {
+	t.Parallel()
+	var layers strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&layers, "r%d if { r%d; r%[2]d == true }\n", i+1, i)
+	}
+	template := mustCompile(t, layers.String()+"r0 := data.inventory\n"+`violation contains {"msg": "a"} if { input.review.object; r60 }`, Options{})
+	in := evaluator.Input{Review: reviewOf(value.NewObject()), Inventory: value.NewBool(true)}
+	if got := outcome(template.Bind(value.Value{}).Eval(t.Context(), in)); got != "a {}" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -67,7 +67,7 @@ func (c *compiler) recording(s *plan.Stmt, plain, next step) step {
 	switch calls := s.Op == plan.Call && s.Func.Reads != nil; {
 	case calls && !s.Kept && s.Func.Surveys():
 		return c.asking(s, next)
-	case calls && s.Kept && s.Func.Names():
+	case calls && s.Kept && s.Func.Names:
 		// What is kept would count as read in full, though the caller may use little of it.
 		return c.call(s, outletOf(s), next)
 	}

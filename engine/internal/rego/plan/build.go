@@ -34,6 +34,7 @@ func Build(modules []*ast.Module, entry string, capabilities *ast.Capabilities, 
 		if !p.overrides {
 			o.merge(f)
 		}
+		f.Names = f.onlyNames()
 	}
 	o.fuseTruthTests()
 	o.follow()

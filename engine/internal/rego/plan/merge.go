@@ -10,8 +10,12 @@ import (
 // exemption. This file runs such a beginning once for all its rules, and drops a statement that
 // repeats an earlier one. It leaves alone what reads data, whose shape follow.go relies on.
 
-// maxRecalled is how far back a repeated statement is looked for.
-const maxRecalled = 32
+const (
+	// maxMerged is how many statements of a beginning are merged. Each takes a pass over all that follow.
+	maxMerged = 64
+	// maxRecalled is how far back a repeated statement is looked for.
+	maxRecalled = 32
+)
 
 type merger struct {
 	*optimizer
@@ -28,12 +32,13 @@ func (o *optimizer) merge(f *Func) {
 	if only := f.Blocks[0].Stmts; len(f.Blocks) == 1 && len(only) == 1 && only[0].Op == Collect && only[0].Dst == f.Result && !only[0].Kept {
 		rules = &only[0].Blocks
 	}
-	*rules = m.rules(*rules)
+	*rules = m.rules(*rules, 0)
 	m.dropRepeats(f.Blocks, nil, map[Reg]Reg{})
 }
 
 // rules merges neighbours among blocks that all run, and whose outcome nothing looks at.
-func (m merger) rules(blocks []*Block) []*Block {
+// merged counts the statements that they share already.
+func (m merger) rules(blocks []*Block, merged int) []*Block {
 	for _, b := range blocks {
 		for n := len(b.Stmts); n > 0 && wrapsOne(b.Stmts[n-1]); n = len(b.Stmts) {
 			b.Stmts = slices.Concat(b.Stmts[:n-1], b.Stmts[n-1].Blocks[0].Stmts)
@@ -42,11 +47,11 @@ func (m merger) rules(blocks []*Block) []*Block {
 	var out []*Block
 	for len(blocks) > 0 {
 		n := 1
-		for n < len(blocks) && m.beginAlike(blocks[0], blocks[n]) {
+		for merged < maxMerged && n < len(blocks) && m.beginAlike(blocks[n-1], blocks[n]) {
 			n++
 		}
 		if out = append(out, blocks[0]); n > 1 {
-			m.join(blocks[:n])
+			m.join(blocks[:n], merged)
 		}
 		blocks = blocks[n:]
 	}
@@ -71,7 +76,7 @@ func (m merger) interleaves(b *Block) bool {
 }
 
 // join makes the first of blocks do the work of all.
-func (m merger) join(blocks []*Block) {
+func (m merger) join(blocks []*Block, merged int) {
 	first := blocks[0].Stmts[0]
 	rests := make([]*Block, len(blocks))
 	for i, b := range blocks {
@@ -82,7 +87,7 @@ func (m merger) join(blocks []*Block) {
 		renamed := map[Reg]Reg{own.Dst: first.Dst, own.Key: first.Key}
 		Walk(rests[i:i+1], func(s *Stmt) { s.rename(renamed) })
 	}
-	rest := &Block{Stmts: []*Stmt{{Op: Each, Blocks: m.rules(rests)}}}
+	rest := &Block{Stmts: []*Stmt{{Op: Each, Blocks: m.rules(rests, merged+1)}}}
 	if wrapsOne(rest.Stmts[0]) {
 		rest = rest.Stmts[0].Blocks[0]
 	}

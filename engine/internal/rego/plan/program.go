@@ -44,7 +44,9 @@ type Func struct {
 	// The function writes only the registers from From up to To.
 	From, To Reg
 	// Shared is set for a rule, or a function of one argument, whose value is worth handing to other templates that have the same.
-	Shared  *share.Fingerprint
+	Shared *share.Fingerprint
+	// Names is set for a rule that only looks a value up, and so is as quick to run as to recall.
+	Names   bool
 	effects effects
 }
 

@@ -29,15 +29,15 @@ func (r *Reads) under(key string) *Reads {
 	return r.keys[key]
 }
 
-// Names reports whether a rule only looks a value up, and so is as quick to run as to recall.
-func (f *Func) Names() bool {
+// onlyNames works out Names, which must be set for the functions that f calls.
+func (f *Func) onlyNames() bool {
 	names := len(f.Params) == 0
 	Walk(f.Blocks, func(s *Stmt) {
 		switch s.Op {
 		case Scan, Join, Builtin, Collect, With:
 			names = false
 		case Call:
-			names = names && s.Func.Names()
+			names = names && s.Func.Names
 		default:
 		}
 	})
