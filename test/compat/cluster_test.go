@@ -69,14 +69,23 @@ func (s *served) start(t *testing.T) {
 	port := need.Value(testcluster.FreePorts(1))(t)[0]
 	s.profiles = fmt.Sprint("http://127.0.0.1:", port)
 	s.replica = need.Value(s.cluster.StartWicket(t.Context(), s.binary, testcluster.WicketOptions{
-		Args: []string{
-			"--kubeconfig=" + s.cluster.Kubeconfig, "--no-defaults", "--cert-secret-name=" + secretName, "--cert-service-name=wicket",
+		Args: append(s.serveFlags(t),
+			"--kubeconfig="+s.cluster.Kubeconfig, "--no-defaults", "--cert-secret-name="+secretName, "--cert-service-name=wicket",
 			"--audit-interval=5", "--enable-pprof", fmt.Sprint("--pprof-port=", port),
 			// A recorded reservation must not expire.
 			"--reservation-ttl=876000h",
-		},
+		),
 		Env: []string{"POD_NAMESPACE=" + namespace}, OwnCertificate: true,
 	}))(t)
+}
+
+// serveFlags turn on what the release has and does not do by default. The first release needed none.
+func (s *served) serveFlags(t *testing.T) []string {
+	flags, err := os.ReadFile(s.path("input/serve-flags.txt"))
+	if !errors.Is(err, os.ErrNotExist) {
+		need.NoError(t, err)
+	}
+	return strings.Fields(string(flags))
 }
 
 func (s *served) kubectl(t *testing.T, args ...string) string {
@@ -147,7 +156,7 @@ func (s *served) askForQuota(t *testing.T, space, cpu string) *admissionv1.Admis
 func (s *served) testRoutes(t *testing.T) {
 	today := facts{}
 	for _, version := range []string{"v1", "v1beta1"} {
-		for _, path := range []string{"/v1/admit", "/v1/admitlabel"} {
+		for _, path := range []string{"/v1/admit", "/v1/admitlabel", "/v1/mutate"} {
 			status, body, _ := s.call(t, http.MethodPost, s.replica.URL+path+"?timeout=30s", review(version, "ConfigMap", "shop", "settings", `"data": {"banned": "1"}`))
 			var answer admissionv1.AdmissionReview
 			if json.Unmarshal(body, &answer) == nil && answer.Response != nil {
@@ -179,6 +188,9 @@ func (s *served) testAudit(t *testing.T) {
 // testMetrics waits, since some series come only with the first audit.
 func (s *served) testMetrics(t *testing.T) {
 	const file = "metrics.txt"
+	// No controller runs here that would count what a quota uses.
+	s.kubectl(t, "create", "quota", "counted", "--namespace=shop", "--hard=requests.cpu=1")
+	s.kubectl(t, "patch", "quota", "counted", "--namespace=shop", "--subresource=status", `--patch={"status": {"used": {"requests.cpu": "1"}}}`)
 	var want []string
 	if s.recording {
 		want = documentedMetrics(t)

@@ -14,14 +14,21 @@ import (
 // TestSteps runs a spec that uses every step of the release. A step's pattern may change, if it still takes those lines.
 func TestSteps(t *testing.T) {
 	binary := testcluster.Binary(t)
-	eachRelease(t, func(t *testing.T, r release) {
-		if r.recording {
-			requireEveryStep(t, string(r.read(t, "input/specs/steps.feature")))
-		}
-		if out, status := r.wicket(t, binary, "spec", "input/specs"); status != 0 {
-			t.Errorf("the release's spec fails:\n%s", out)
-		}
-	})
+	eachRelease(t, func(t *testing.T, r release) { r.passesSpec(t, binary) })
+}
+
+// TestStepsOfTheComingRelease keeps its input ready to be recorded.
+func TestStepsOfTheComingRelease(t *testing.T) {
+	coming := release{dir: "."}
+	requireEveryStep(t, string(coming.read(t, "input/specs/steps.feature")))
+	coming.passesSpec(t, testcluster.Binary(t))
+}
+
+func (r release) passesSpec(t *testing.T, binary string) {
+	t.Helper()
+	if out, status := r.wicket(t, binary, "spec", "input/specs"); status != 0 {
+		t.Errorf("the release's spec fails:\n%s", out)
+	}
 }
 
 func requireEveryStep(t *testing.T, feature string) {
