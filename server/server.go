@@ -14,9 +14,14 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/wicket-policy/wicket/internal/garbage"
 	"github.com/wicket-policy/wicket/server/internal/options"
 	"github.com/wicket-policy/wicket/server/internal/telemetry"
 )
+
+// headroom keeps collections apart. Policies make a small heap, which a few hundred reviews double.
+// More than one request in a hundred would then meet a collection, and that sets the 99th percentile.
+const headroom = 16 << 20
 
 // Server is configured by command-line flags, and by nothing else.
 type Server struct {
@@ -53,7 +58,7 @@ func (s *Server) Run(ctx context.Context, stdout, stderr io.Writer) error {
 		return err
 	}
 	if s.opts.Serves() {
-		defer holdHeadroom()()
+		defer garbage.Headroom(headroom)()
 	}
 	return p.run(ctx, stdout)
 }

@@ -2,70 +2,41 @@ package cli
 
 import (
 	"os"
-	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wicket-policy/wicket/internal/garbage"
 )
 
-// Go lets garbage grow as large as the live heap, so whatever is kept of a large cluster would count twice.
-// The two together are held to roomyHeap, for as long as that leaves leastPercent of the live heap for garbage.
-const (
-	roomyHeap      = 140 << 20
-	leastPercent   = 33
-	defaultPercent = 100
-)
+// headroom is for compiling policies, which makes hundreds of megabytes of garbage beside a small heap.
+const headroom = 64 << 20
 
-func garbagePercent(live uint64) int {
-	return min(max(int(100*roomyHeap/max(live, 1<<20))-100, leastPercent), defaultPercent)
+// withHeadroom lets a short-lived command trade memory for time, unless the user has tuned the collector.
+func withHeadroom(cmd *cobra.Command) *cobra.Command {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return cmd
+	}
+	return during(cmd, func() func() { return garbage.Headroom(headroom) })
 }
 
 // withBoundedGarbage lets a command that holds a cluster in memory trade time for memory, unless the user has set GOGC.
 func withBoundedGarbage(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if os.Getenv("GOGC") == "" {
-			p := &pacer{percent: defaultPercent}
-			defer p.stop()
-			p.adjust()
+	if os.Getenv("GOGC") != "" {
+		return cmd
+	}
+	return during(cmd, garbage.Bound)
+}
+
+// during holds a setting for as long as a command, or one below it, runs.
+func during(cmd *cobra.Command, set func() (undo func())) *cobra.Command {
+	for _, below := range cmd.Commands() {
+		during(below, set)
+	}
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			defer set()()
+			return run(cmd, args)
 		}
-		return run(cmd, args)
 	}
 	return cmd
-}
-
-// pacer sets the collector's percentage after each collection.
-type pacer struct {
-	mu      sync.Mutex
-	percent int
-	stopped bool
-}
-
-func (p *pacer) adjust() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.stopped {
-		return
-	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	p.set(garbagePercent(live[0].Value.Uint64()))
-	// The next collection finds this unreachable. It holds a pointer so that it is allocated by itself.
-	runtime.AddCleanup(new(*byte), (*pacer).adjust, p)
-}
-
-func (p *pacer) set(percent int) {
-	if percent != p.percent {
-		p.percent = percent
-		debug.SetGCPercent(percent)
-	}
-}
-
-func (p *pacer) stop() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stopped = true
-	p.set(defaultPercent)
 }

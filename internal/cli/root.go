@@ -44,7 +44,7 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(settings.Serve(withHeadroom(check.Command()), withHeadroom(fix.Command()), withHeadroom(explain.Command()), bench.Command())...)
 	root.AddCommand(withBoundedGarbage(audit.Command()), withHeadroom(spec.Command()),
-		withBoundedGarbage(serve.Command()), gator.Command(), policies.Command(), withHeadroom(compile.Command()), newVersionCommand())
+		withBoundedGarbage(serve.Command()), withHeadroom(gator.Command()), policies.Command(), withHeadroom(compile.Command()), newVersionCommand())
 	root.AddCommand(quota.Command(), scaffold.Command(), withHeadroom(bundle.Command()), replay.Command())
 	return root
 }

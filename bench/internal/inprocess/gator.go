@@ -33,7 +33,7 @@ func (c Config) againstGator(ctx context.Context) (rows []row, err error) {
 	if err := c.writeGatorInput(dir); err != nil {
 		return nil, err
 	}
-	r := row{work: "gator test on 1,000 Pods, whole run, CEL on", against: "gator", goal: goal{faster: 30}}
+	r := row{work: "gator test on 1,000 Pods, whole run, CEL on", against: "gator", goal: goal{faster: 80}}
 	var want []string
 	if want, r.baseline, err = runGator(ctx, c.Gator, "test", "--filename", dir); err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -62,8 +61,6 @@ func newTestCommand() *cobra.Command {
 			if opts.Engine, err = engine.options(); err != nil {
 				return failAsGator(cmd, "", err)
 			}
-			// The run is short and keeps most of what it reads, so collecting often would free little.
-			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			denied, err := Test(cmd.Context(), cmd.OutOrStdout(), opts)
 			if err == nil && denied {
 				return command.ExitStatus(1)

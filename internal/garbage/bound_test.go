@@ -1,4 +1,4 @@
-package cli
+package garbage
 
 import (
 	"runtime"
@@ -19,9 +19,7 @@ func TestGarbageIsBoundedWhileTheHeapIsLarge(t *testing.T) {
 		}
 		t.Fatalf("the collector is at %d%%, want %d%%", percent[0].Value.Uint64(), want)
 	}
-	p := &pacer{percent: defaultPercent}
-	defer p.stop()
-	p.adjust()
+	defer Bound()()
 	block := make([]byte, roomyHeap)
 	await(leastPercent)
 	runtime.KeepAlive(block)
