@@ -15,16 +15,22 @@ type Change struct {
 	// namespaces has those in which anything may differ.
 	namespaces [Layers]map[string]bool
 	// These remember what has been found to differ, or not to.
-	steps     map[unique.Handle[step]]bool
+	steps     map[placedStep]bool
 	questions map[unique.Handle[Read]]bool
 	reached   [Layers]map[Code]bool
+}
+
+// placedStep is a step that names no object, with its namespace if it has one.
+type placedStep struct {
+	step      unique.Handle[step]
+	namespace string
 }
 
 const inventoryKey = "inventory"
 
 // NewChange takes the root of each layer.
 func NewChange(before, after [Layers]value.Value) *Change {
-	c := &Change{steps: map[unique.Handle[step]]bool{}, questions: map[unique.Handle[Read]]bool{}}
+	c := &Change{steps: map[placedStep]bool{}, questions: map[unique.Handle[Read]]bool{}}
 	for layer := range Layers {
 		c.before[layer], c.after[layer], c.reached[layer] = dataOf(before[layer]), dataOf(after[layer]), map[Code]bool{}
 		c.namespaces[layer] = map[string]bool{}
@@ -45,14 +51,18 @@ func dataOf(inventory value.Value) value.Value {
 // Affects reports whether a review that has read a Set before the change may go otherwise after it.
 func (c *Change) Affects(ctx context.Context, set *Set) bool {
 	return slices.ContainsFunc(*set.steps, func(handle unique.Handle[step]) bool {
-		switch s := handle.Value(); {
-		case s.namespace > 0 && !c.namespaces[s.Layer][set.names[s.namespace-1]]:
-			return false
-		case s.namespace > 0 || s.name > 0:
-			return c.differs(ctx, s.read(set.names))
-		default:
-			return remember(c.steps, handle, func() bool { return c.differs(ctx, s.Read) })
+		s, placed := handle.Value(), placedStep{step: handle}
+		if s.namespace > 0 {
+			if placed.namespace = set.names[s.namespace-1]; !c.namespaces[s.Layer][placed.namespace] {
+				return false
+			}
 		}
+		differs := func() bool { return c.differs(ctx, s.read(set.names)) }
+		if s.name > 0 {
+			return differs()
+		}
+		// To compare a level takes a pass over its objects, each of which may have read it.
+		return remember(c.steps, placed, differs)
 	}) || slices.ContainsFunc(set.questions, func(question unique.Handle[Read]) bool {
 		return remember(c.questions, question, func() bool { return c.differs(ctx, question.Value()) })
 	})

@@ -62,3 +62,25 @@ func TestWorkloadsShareTheirSteps(t *testing.T) {
 		t.Errorf("got %v, %v and %v", first, again, other)
 	}
 }
+
+func TestALevelIsComparedOnceForAllItsReaders(t *testing.T) {
+	var before, after [Layers]value.Value
+	after[Required] = after[Required].WithAt([]string{namespaceKey, "shop", "v1", "Pod", "new"}, value.NewInt(1)).
+		WithAt([]string{namespaceKey, "bank", "v1", "Service", "new"}, value.NewInt(1))
+	var sets Sets
+	seed, change := maphash.MakeSeed(), NewChange(before, after)
+	affects := func(namespace, name string) bool {
+		var log Log
+		Recorder{Log: &log}.Add(
+			Read{Use: Content, Path: NewPath(namespaceKey, namespace, "v1", "ConfigMap", name)},
+			Read{Use: Content, Path: NewPath(namespaceKey, namespace, "v1", "Pod")})
+		return change.Affects(t.Context(), sets.Of(seed, &log))
+	}
+	if !affects("shop", "cart") || affects("bank", "cart") {
+		t.Fatal("a new Pod must bear on those who have read the Pods of its namespace, and on no others")
+	}
+	// Another comparison would now find no difference.
+	if change.after = change.before; !affects("shop", "till") {
+		t.Error("the Pods were compared again for another reader")
+	}
+}
