@@ -20,8 +20,12 @@ import (
 // maxSidecarCopies is far above what any real Pod takes.
 const maxSidecarCopies = 10_000
 
-// manyWorkloads is where making their holders again would take more than a millisecond or so. They take thrice the memory of the ledgers.
-const manyWorkloads = 32
+// Holders take thrice the memory of the ledgers, so a namespace keeps them only if to make them again would take more
+// than a millisecond or so. That is from a cost of dearHolders, where a workload costs its Size, but at least leastCost.
+const (
+	leastCost   = 8 << 10
+	dearHolders = 32 * leastCost
+)
 
 func meantQuotaKey(key value.Value) value.Value {
 	return value.NewString(spelling.MeantQuotaKey(key.Str()))
@@ -91,6 +95,8 @@ type holder struct {
 	usage, each takings
 	scopes      podScopes
 	replicas    int64
+	// cost is zero for an object that is no workload. One without replicas is as dear to expand as any.
+	cost int
 }
 
 // quotaDeclared sums, for each ResourceQuota among one namespace's objects, what the others take of it.
@@ -101,7 +107,7 @@ func quotaDeclared(c *rego.Call, objects value.Value) value.Value {
 	return rego.Derive(c, "k8s.quota.declared", objects, declaration.updated).ledgers
 }
 
-// declaration is the ledgers of a namespace's quotas, with the holder that each of its workloads is, if they are many.
+// declaration is the ledgers of a namespace's quotas, with the holder that each of its workloads is, if they are dear.
 type declaration struct {
 	ledgers value.Value
 	holders map[value.Identity]holder
@@ -117,9 +123,6 @@ func (d declaration) updated(before, after value.Value) declaration {
 		}
 	}
 	holders, byObject := holdersIn(after, d.holders)
-	if len(byObject) < manyWorkloads {
-		byObject = nil
-	}
 	var ledgers []value.Member
 	for _, quota := range after.At("v1", "ResourceQuota").Members() {
 		ledgers = append(ledgers, value.Member{Key: quota.Key, Value: ledger(quota.Value.Field("spec"), holders)})
@@ -144,7 +147,8 @@ func onlyUseChanged(before, after value.Value) bool {
 	return true
 }
 
-// holdersIn returns the holders in order, and by object those with Pods, which are dear to make. It takes those that are known as they are.
+// holdersIn returns the holders in order, and by object those of workloads, if they are worth keeping.
+// It takes those that are known as they are.
 func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, map[value.Identity]holder) {
 	var ranges []inventory.Change
 	for _, m := range objects.At("v1", "LimitRange").Members() {
@@ -154,6 +158,7 @@ func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, 
 	context, claims := inventory.Snapshot{}.Apply(ranges), claimsBySet(objects.At("v1", "PersistentVolumeClaim"))
 	var holders []holder
 	byObject := make(map[value.Identity]holder, len(known))
+	cost := 0
 	for _, version := range objects.Members() {
 		for _, kind := range version.Value.Members() {
 			for _, m := range kind.Value.Members() {
@@ -162,17 +167,23 @@ func holdersIn(objects value.Value, known map[value.Identity]holder) ([]holder, 
 					h = newHolder(m.Value, context, claims)
 				}
 				h.name = version.Key.Str() + "/" + kind.Key.Str() + "/" + m.Key.Str()
-				if holders = append(holders, h); h.replicas > 0 {
-					byObject[m.Value.Identity()] = h
+				if holders = append(holders, h); h.cost > 0 {
+					byObject[m.Value.Identity()], cost = h, cost+h.cost
 				}
 			}
 		}
+	}
+	if cost < dearHolders {
+		return holders, nil
 	}
 	return holders, byObject
 }
 
 func newHolder(object value.Value, ranges inventory.Snapshot, claims map[string]int64) holder {
 	h, usage := holder{}, usageOf(object)
+	if lasts(object) {
+		h.cost = max(object.Size(dearHolders), leastCost)
+	}
 	if pod, replicas := lastingPod(object, ranges); replicas > 0 {
 		spec := pod.Field("spec")
 		h.scopes, h.replicas = scopesOf(spec), replicas

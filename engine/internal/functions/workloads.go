@@ -57,17 +57,23 @@ func namespaceOf(object value.Value) string {
 	return cmp.Or(object.At("metadata", "namespace").Str(), corev1.NamespaceDefault)
 }
 
-// lastingPod returns the Pod that an object keeps running, and how many of it. A DaemonSet has one.
-// What a controller made of a workload has none, so that no Pod is counted twice.
-func lastingPod(object value.Value, context inventory.Snapshot) (pod value.Value, replicas int64) {
+// lasts reports whether an object is of those that keep Pods running. What a controller
+// made of a workload is not, so that no Pod is counted twice.
+func lasts(object value.Value) bool {
 	switch object.Field("apiVersion").Str() + "/" + object.Field("kind").Str() {
 	case "apps/v1/Deployment", "apps/v1/StatefulSet", "apps/v1/DaemonSet":
+		return true
 	case "v1/Pod":
 		phase := corev1.PodPhase(object.At("status", "phase").Str())
-		if object.At("metadata", "ownerReferences").Len() > 0 || phase == corev1.PodSucceeded || phase == corev1.PodFailed {
-			return pod, 0
-		}
+		return object.At("metadata", "ownerReferences").Len() == 0 && phase != corev1.PodSucceeded && phase != corev1.PodFailed
 	default:
+		return false
+	}
+}
+
+// lastingPod returns the Pod that an object keeps running, and how many of it. A DaemonSet has one.
+func lastingPod(object value.Value, context inventory.Snapshot) (pod value.Value, replicas int64) {
+	if !lasts(object) {
 		return pod, 0
 	}
 	// An object past the limits implies nothing, and its own review says so.
