@@ -140,12 +140,25 @@ func (l *Ledger) begin() uint64 {
 func (l *Ledger) sweep(kind schema.GroupKind, namespace string, only selection, pass uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, s := range l.kinds[kind] {
+	sweep := func(s *shelf) {
 		gone := func(e entry) bool { return e.pass < pass && only.has(objectKey{s.namespace, e.name}) }
 		if (namespace == "" || s.namespace == namespace) && slices.ContainsFunc(s.entries, gone) {
 			s.edit(0)
 			s.entries = slices.DeleteFunc(s.entries, gone)
 			l.touch(s, true)
+		}
+	}
+	if only == nil {
+		for _, s := range l.kinds[kind] {
+			sweep(s)
+		}
+	}
+	// Revisit may list thousands of objects one by one, and nearly all are still there.
+	for key := range only {
+		if s := l.kinds[kind][key.namespace]; s != nil {
+			if i, found := s.find(key.name); found && s.entries[i].pass < pass {
+				sweep(s)
+			}
 		}
 	}
 }

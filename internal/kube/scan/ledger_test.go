@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,5 +128,31 @@ func TestLedgerAgreesWithAMap(t *testing.T) {
 		if !maps.Equal(was, got) {
 			t.Fatal(cmp.Diff(was, got))
 		}
+	}
+}
+
+func TestSweepTakesOnlyTheSelectedThatWereNotListed(t *testing.T) {
+	ledger := newLedger()
+	put := func(keys ...objectKey) {
+		for _, key := range keys {
+			ref := engine.Ref{APIVersion: "v1", Kind: "Pod", Namespace: key.namespace, Name: key.name}
+			ledger.put(owners.Member{Object: owners.Object{Ref: ref}}, &engine.Result{}, engine.Basis{}, nil)
+		}
+	}
+	listed, unselected := objectKey{"a", "listed"}, objectKey{"a", "unselected"}
+	only := selection{listed: true, {"a", "gone"}: true, {"a", "gone-too"}: true, {"b", "last"}: true}
+	put(append(slices.Collect(maps.Keys(only)), unselected)...)
+	only[objectKey{"a", "unknown"}], only[objectKey{"c", "unknown"}] = true, true
+	pass := ledger.begin()
+	put(listed)
+	ledger.sweep(groupKind(engine.Ref{APIVersion: "v1", Kind: "Pod"}), "", only, pass)
+	var left []objectKey
+	for _, s := range ledger.byNamespace() {
+		for _, e := range s.entries {
+			left = append(left, objectKey{s.namespace, e.name})
+		}
+	}
+	if want := []objectKey{listed, unselected}; !slices.Equal(left, want) {
+		t.Errorf("got %v, want %v", left, want)
 	}
 }
