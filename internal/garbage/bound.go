@@ -10,8 +10,8 @@ import (
 // Go lets garbage grow as large as the live heap, so whatever is kept of a large cluster would count twice.
 // The two together are held to roomyHeap, for as long as that leaves leastPercent of the live heap for garbage.
 const (
-	roomyHeap      = 140 << 20
-	leastPercent   = 33
+	roomyHeap      = 120 << 20
+	leastPercent   = 25
 	defaultPercent = 100
 )
 
