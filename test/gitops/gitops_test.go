@@ -182,7 +182,7 @@ func (c *cluster) fields(t *testing.T) {
 				continue
 			}
 			var tree fieldTree
-			need.NoError(t, json.Unmarshal(entry.FieldsV1.Raw, &tree))
+			need.NoError(t, json.Unmarshal(entry.FieldsV1.GetRawBytes(), &tree))
 			tree.collect(kind+" ", listed, written)
 		}
 	}
