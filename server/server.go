@@ -57,8 +57,11 @@ func (s *Server) Run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	// Collecting often would slow admission down, so only a process that answers no requests does.
 	if s.opts.Serves() {
 		defer garbage.Headroom(headroom)()
+	} else {
+		defer garbage.Bound()()
 	}
 	return p.run(ctx, stdout)
 }

@@ -19,14 +19,6 @@ func withHeadroom(cmd *cobra.Command) *cobra.Command {
 	return during(cmd, func() func() { return garbage.Headroom(headroom) })
 }
 
-// withBoundedGarbage lets a command that holds a cluster in memory trade time for memory, unless the user has set GOGC.
-func withBoundedGarbage(cmd *cobra.Command) *cobra.Command {
-	if os.Getenv("GOGC") != "" {
-		return cmd
-	}
-	return during(cmd, garbage.Bound)
-}
-
 // during holds a setting for as long as a command, or one below it, runs.
 func during(cmd *cobra.Command, set func() (undo func())) *cobra.Command {
 	for _, below := range cmd.Commands() {

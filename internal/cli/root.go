@@ -26,6 +26,7 @@ import (
 	"github.com/wicket-policy/wicket/internal/cli/settings"
 	"github.com/wicket-policy/wicket/internal/cli/spec"
 	"github.com/wicket-policy/wicket/internal/cli/terminal"
+	"github.com/wicket-policy/wicket/internal/garbage"
 )
 
 // New returns the root command.
@@ -43,8 +44,8 @@ ConstraintTemplates unchanged: in CI, as an admission webhook, and as an audit.`
 	}
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(settings.Serve(withHeadroom(check.Command()), withHeadroom(fix.Command()), withHeadroom(explain.Command()), bench.Command())...)
-	root.AddCommand(withBoundedGarbage(audit.Command()), withHeadroom(spec.Command()),
-		withBoundedGarbage(serve.Command()), withHeadroom(gator.Command()), policies.Command(), withHeadroom(compile.Command()), newVersionCommand())
+	root.AddCommand(during(audit.Command(), garbage.Bound), withHeadroom(spec.Command()),
+		serve.Command(), withHeadroom(gator.Command()), policies.Command(), withHeadroom(compile.Command()), newVersionCommand())
 	root.AddCommand(quota.Command(), scaffold.Command(), withHeadroom(bundle.Command()), replay.Command())
 	return root
 }

@@ -1,6 +1,7 @@
 package garbage
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -19,8 +20,11 @@ func garbagePercent(live uint64) int {
 	return min(max(int(100*roomyHeap/max(live, 1<<20))-100, leastPercent), defaultPercent)
 }
 
-// Bound trades time for memory once the heap is large, until stop is called.
+// Bound trades time for memory once the heap is large, until stop is called. It leaves a GOGC of the user's alone.
 func Bound() (stop func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
 	p := &pacer{percent: defaultPercent}
 	p.adjust()
 	return p.stop
