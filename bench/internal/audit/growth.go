@@ -86,16 +86,20 @@ func (c Config) measureBoth(ctx context.Context, cluster *testcluster.Cluster, p
 		fmt.Fprintf(c.Out, "| %d | %d | %s | %s | %d | %.1f s | %.1f s | %.0f MB |\n",
 			pods, m.objects, set.name, audit, m.violations, m.duration.Seconds(), m.cpu.Seconds(), m.megabytes())
 	}
-	server, err := c.runServer(ctx, cluster, set)
-	if err != nil {
-		return err
-	}
-	if server.objects < pods {
-		return fmt.Errorf("the server reviewed %d objects in a cluster of %d Pods", server.objects, pods)
-	}
-	if row("in the cluster", server); set.readsNodes {
-		fmt.Fprintf(c.Out, "| %d | | %s | then one Node change | | | %d ms, %.2f%% of the scan | |\n",
-			pods, set.name, server.nodeChange.Milliseconds(), 100*server.nodeChange.Seconds()/server.cpu.Seconds())
+	var server measurement
+	// A webhook changes how often garbage is collected. The second server finds the reports of the first.
+	for _, operations := range []string{"audit", "audit,webhook"} {
+		var err error
+		if server, err = c.runServer(ctx, cluster, set, operations); err != nil {
+			return err
+		}
+		if server.objects < pods {
+			return fmt.Errorf("the server reviewed %d objects in a cluster of %d Pods", server.objects, pods)
+		}
+		if row("`serve --operation="+operations+"`", server); set.readsNodes {
+			fmt.Fprintf(c.Out, "| %d | | %s | then one Node change | | | %d ms, %.2f%% of the scan | |\n",
+				pods, set.name, server.nodeChange.Milliseconds(), 100*server.nodeChange.Seconds()/server.cpu.Seconds())
+		}
 	}
 	if !c.Command {
 		return nil

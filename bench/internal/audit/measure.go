@@ -91,9 +91,9 @@ func (m *measurement) count(path string) error {
 
 // runServer times the first scan of `wicket serve`. Its processor time runs from when the server is ready
 // until the scan is published. Its memory is the peak from the server's start to the last change of a Node.
-func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet) (m measurement, err error) {
+func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet, operations string) (m measurement, err error) {
 	w, err := cluster.StartWicket(ctx, c.Wicket, testcluster.WicketOptions{
-		Args: append([]string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...),
+		Args: append([]string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=" + operations, "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...),
 		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
 	})
 	if err != nil {
