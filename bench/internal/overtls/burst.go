@@ -56,7 +56,7 @@ func Burst(ctx context.Context, wicket string, pod []byte, out io.Writer) error 
 		return err
 	}
 	defer w.Kill()
-	t := &target{name: "Wicket", address: w.Address, ca: w.CABundle}
+	t := &target{name: "Wicket", address: w.Address, ca: w.CABundle, protocol: gatekeeperProtocol{}}
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "Burst of %d valid Pods: busy processes\tclients\tadmitted\ttold to retry\tdenied\tmedian\tp99\t\n", burstPods)

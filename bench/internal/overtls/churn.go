@@ -103,7 +103,7 @@ func (r *churnRun) play(ctx context.Context, s scene) (err error) {
 		return err
 	}
 	defer r.wicket.Kill()
-	r.target, r.answer = &target{name: "Wicket", address: r.wicket.Address, ca: r.wicket.CABundle}, nil
+	r.target, r.answer = &target{name: "Wicket", address: r.wicket.Address, ca: r.wicket.CABundle, protocol: gatekeeperProtocol{}}, nil
 	if r.client, err = r.target.dial(ctx); err != nil {
 		return err
 	}
