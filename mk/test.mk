@@ -24,6 +24,9 @@ test-race: ## Run the concurrent packages under the race detector (needs a C com
 	@hack/install-tools.sh test $(TOOLS)
 	CGO_ENABLED=1 go test -race -count=1 -short -vet=off -timeout=20m -skip '^TestConformance$$|^TestCompilerAgrees' $(CONCURRENT)
 
+# golangci-lint caches findings by content, with the paths of the checkout that it saw first. From a
+# cache shared with another checkout it would look for their nolint comments there.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-lint-cache
 lint: ## Run go vet, golangci-lint and regal
 	@hack/install-tools.sh lint $(TOOLS)
 	go mod tidy -diff
