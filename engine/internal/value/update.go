@@ -108,9 +108,7 @@ func (v Value) UpdateEach(key string, change func(Value) Value) Value {
 			}
 			return change(elem)
 		})
-
 	})
-
 }
 
 // UpdateObject is Update for a member that is an object, and leaves any other alone.
