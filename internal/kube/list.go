@@ -78,7 +78,7 @@ func (c *Client) List(ctx context.Context, q Query, expect func(int), visit func
 	for restarts := 0; ; {
 		var p page
 		err := c.Retry(ctx, func() (err error) {
-			p, err = c.readPage(ctx, q, token, visit)
+			p, err = c.readPage(ctx, q, c.PageSize, token, visit)
 			mixed = mixed || token == "" && errors.Is(err, errCutShort)
 			return err
 		})
@@ -104,13 +104,22 @@ func (c *Client) List(ctx context.Context, q Query, expect func(int), visit func
 		case mixed:
 			return "", nil
 		default:
-			// Some aggregated APIs give no version. They cannot be watched either.
-			return cmp.Or(p.ResourceVersion, "0"), nil
+			return p.version(), nil
 		}
 	}
 }
 
-func (c *Client) readPage(ctx context.Context, q Query, token string, visit func([]byte)) (page, error) {
+// Present returns the version from which a watch brings every change that is yet to come.
+func (c *Client) Present(ctx context.Context, q Query) (string, error) {
+	var p page
+	err := c.Retry(ctx, func() (err error) {
+		p, err = c.readPage(ctx, q, 1, "", func([]byte) {})
+		return err
+	})
+	return p.version(), err
+}
+
+func (c *Client) readPage(ctx context.Context, q Query, limit int, token string, visit func([]byte)) (page, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stall := time.AfterFunc(stallTimeout, cancel)
@@ -119,7 +128,7 @@ func (c *Client) readPage(ctx context.Context, q Query, token string, visit func
 	if token != "" {
 		client = c.bulk
 	}
-	body, err := withParams(q.request(client), "limit", strconv.Itoa(c.PageSize), "continue", token).Stream(ctx)
+	body, err := withParams(q.request(client), "limit", strconv.Itoa(limit), "continue", token).Stream(ctx)
 	if err != nil {
 		return page{}, err
 	}

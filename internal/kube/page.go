@@ -3,6 +3,7 @@ package kube
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ type page struct {
 	metav1.ListMeta
 	items int
 }
+
+// version is never empty, though some aggregated APIs give none. They cannot be watched either.
+func (p page) version() string { return cmp.Or(p.ResourceVersion, "0") }
 
 // decodePage holds one item at a time, since a page of Secrets can be half a gigabyte. An item is valid only during its visit.
 func decodePage(body io.Reader, visit func([]byte)) (p page, err error) {

@@ -43,6 +43,13 @@ func (c *Client) Follow(ctx context.Context, f Follower, longestPause time.Durat
 	}
 }
 
+// Persist calls try until it succeeds or ctx ends. The pauses between attempts grow to about longestPause.
+func Persist(ctx context.Context, longestPause time.Duration, try func() bool) {
+	for pauses := backoff(longestPause); ctx.Err() == nil && !try(); {
+		_ = sleep(ctx, pauses.Step())
+	}
+}
+
 // Expired reports whether a watch failed because the server cannot go on from its version.
 func Expired(err error) bool {
 	return statusCode(err) == http.StatusGone || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)

@@ -24,13 +24,13 @@ import (
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
-// scanned returns a Scanner after its first scan. It runs in process, where no later scan hides what Follow misses.
+// scanned returns a following Scanner after its first scan. It runs in process, where no later scan hides what Follow misses.
 func scanned(t *testing.T, inject fault, more ...string) *scan.Scanner {
 	t.Helper()
-	return scannedWith(t, inject, func(*kube.Client) scan.Options { return scan.Options{} }, more...)
+	return scannedWith(t, inject, func(*kube.Client) scan.Options { return scan.Options{} }, func(string) {}, more...)
 }
 
-func scannedWith(t *testing.T, inject fault, options func(*kube.Client) scan.Options, more ...string) *scan.Scanner {
+func scannedWith(t *testing.T, inject fault, options func(*kube.Client) scan.Options, namespaceChanged func(string), more ...string) *scan.Scanner {
 	t.Helper()
 	config := need.Value(clientcmd.BuildConfigFromFlags("", proxy(t, inject)))(t)
 	client, clientErr := kube.NewClient(config, 2)
@@ -41,12 +41,9 @@ func scannedWith(t *testing.T, inject fault, options func(*kube.Client) scan.Opt
 	e := engine.New(engine.Options{})
 	need.NoError(t, e.Load(t.Context(), slices.DeleteFunc(policies, func(p *engine.Object) bool { return p.Ref().Kind == "WicketContainerLimits" })...))
 	scanner := scan.New(client, e, options(client))
+	t.Cleanup(scanner.Follow(t.Context(), scan.Listener{NamespaceChanged: namespaceChanged, WatchFailed: func(string, error) {}}))
 	need.NoError(t, scanner.Scan(t.Context()))
 	return scanner
-}
-
-func follow(t *testing.T, scanner *scan.Scanner, namespaceChanged func(string)) {
-	t.Cleanup(scanner.Follow(t.Context(), scan.Listener{NamespaceChanged: namespaceChanged, WatchFailed: func(string, error) {}}))
 }
 
 func findingsOf(scanner *scan.Scanner) (lines []string) {
@@ -91,23 +88,21 @@ func TestChangeDuringAnExpiredListIsNotLost(t *testing.T) {
 			if gaps := scanner.View().Gaps; len(gaps) > 0 || !done.Load() {
 				t.Fatalf("gaps %v; the token expired: %v", gaps, done.Load())
 			}
-			follow(t, scanner, func(string) {})
 			testcluster.Eventually(t, func() error { return withCount("a-first-page", 0)(findingsOf(scanner)) })
 		})
 	}
 }
 
 func TestRelabellingShowsAfterAnExpiredWatch(t *testing.T) {
-	scanner := scannedWith(t, func(w http.ResponseWriter, r *http.Request) bool {
+	var changed atomic.Value
+	scannedWith(t, func(w http.ResponseWriter, r *http.Request) bool {
 		return r.URL.Path == "/api/v1/namespaces" && r.URL.Query().Has("watch") && expiredToken(w, r)
 	}, func(client *kube.Client) scan.Options {
 		namespaces := kube.NewNamespaces(client)
 		go namespaces.Run(t.Context())
 		testcluster.Eventually(t, namespaces.Synced)
 		return scan.Options{Namespaces: namespaces}
-	})
-	var changed atomic.Value
-	follow(t, scanner, func(name string) { changed.Store(name) })
+	}, func(name string) { changed.Store(name) })
 	kubectl(t, "label", "namespace", "attic", "audited=true")
 	t.Cleanup(func() { kubectl(t, "label", "namespace", "attic", "audited-") })
 	testcluster.Eventually(t, func() error { return difference("attic", changed.Load()) })
@@ -157,7 +152,6 @@ func TestAListDoesNotUndoWhatTheWatchSaw(t *testing.T) {
 		}
 		return false
 	})
-	follow(t, scanner, func(string) {})
 	hold.Store(true)
 	scanned := make(chan error, 1)
 	go func() { scanned <- scanner.Scan(t.Context()) }()

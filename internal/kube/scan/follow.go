@@ -23,8 +23,8 @@ type Listener struct {
 	WatchFailed func(resource string, err error)
 }
 
-// Follow has objects reviewed as they change, from where each resource's first list left off, until ctx ends. Scans
-// do not interrupt that. The resources whose list failed, or whose watch has fallen too far behind, are listed again.
+// Follow comes before the first scan. It has the objects that scans select reviewed as they change, also during a
+// scan, until ctx ends. The resources whose list failed, or whose watch has fallen too far behind, are listed again.
 // It returns at once, with a function that waits for the watches to end.
 func (s *Scanner) Follow(ctx context.Context, listener Listener) (wait func()) {
 	s.namespaces.OnChange(ctx, func(name string, before, after *engine.Object) {
@@ -38,20 +38,29 @@ func (s *Scanner) Follow(ctx context.Context, listener Listener) (wait func()) {
 			return
 		}
 		ctx, cancel := context.WithCancel(ctx)
-		done := make(chan struct{})
-		watches.Go(func() {
-			defer close(done)
-			s.client.Follow(ctx, follower{s, t, listener}, longestPause)
-		})
+		var both sync.WaitGroup
+		both.Go(func() { s.client.Follow(ctx, follower{s, t, listener}, longestPause) })
+		both.Go(func() { s.keepListed(ctx, t) })
+		watches.Go(both.Wait)
 		t.unfollow = func() {
 			cancel()
-			<-done
+			both.Wait()
 		}
 	}
-	for _, t := range s.targets {
-		s.follow(t)
-	}
 	return watches.Wait
+}
+
+// keepListed makes the lists that a target owes between scans.
+func (s *Scanner) keepListed(ctx context.Context, t *target) {
+	for t.lapsed.wait(ctx) {
+		kube.Persist(ctx, longestPause, func() bool {
+			if t.listing.Acquire(ctx, 1) != nil {
+				return false
+			}
+			defer t.listing.Release(1)
+			return !t.owesList() || s.list(ctx, t, part{Query: t.Query})
+		})
+	}
 }
 
 // follower is the kube.Follower of one target.
@@ -62,14 +71,12 @@ type follower struct {
 }
 
 func (f follower) Resume(ctx context.Context) (kube.Query, string) {
-	// A scan that is listing the resource just now may well supply the position.
-	if t := f.target; t.listing.TryLock() {
-		defer t.listing.Unlock()
-		if t.position() == "" {
-			f.scanner.list(ctx, t, part{Query: t.Query})
-		}
+	t := f.target
+	for t.position() == "" && ctx.Err() == nil {
+		t.lapsed.send()
+		t.placed.wait(ctx)
 	}
-	return f.target.Query, f.target.position()
+	return t.Query, t.position()
 }
 
 func (f follower) Apply(ctx context.Context, change watch.EventType, item []byte) error {

@@ -20,7 +20,7 @@ type Ledger struct {
 	// kinds has the shelves by namespace. None is empty.
 	kinds        map[schema.GroupKind]map[string]*shelf
 	pass, serial uint64
-	changed      chan struct{}
+	changed      signal
 	revision
 }
 
@@ -30,18 +30,11 @@ type objectKey struct{ namespace, name string }
 func objectKeyOf(ref engine.Ref) objectKey { return objectKey{ref.Namespace, ref.Name} }
 
 func newLedger() *Ledger {
-	return &Ledger{kinds: map[schema.GroupKind]map[string]*shelf{}, changed: make(chan struct{}, 1), revision: revision{outdated: map[*shelf]bool{}}}
+	return &Ledger{kinds: map[schema.GroupKind]map[string]*shelf{}, changed: newSignal(), revision: revision{outdated: map[*shelf]bool{}}}
 }
 
 // Changed signals after findings may have changed. Signals that are not taken merge.
 func (l *Ledger) Changed() <-chan struct{} { return l.changed }
-
-func (l *Ledger) signal() {
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
-}
 
 // Restore enters findings that an earlier audit published. They stand until their kind is scanned.
 func (l *Ledger) Restore(object owners.Object, findings []engine.Finding) {
@@ -105,7 +98,7 @@ func (l *Ledger) touch(s *shelf, matters bool) {
 		delete(l.kinds[s.kind], s.namespace)
 	}
 	if matters {
-		l.signal()
+		l.changed.send()
 	}
 }
 

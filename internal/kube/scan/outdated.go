@@ -68,9 +68,7 @@ func (s *Scanner) Revisit(ctx context.Context) {
 			return
 		}
 		for _, part := range outdated[kind].parts(t.Query, s.Ledger.census(kind)) {
-			if t.position() != "" && ctx.Err() == nil {
-				s.refresh(ctx, t, part)
-			}
+			s.refresh(ctx, t, part)
 		}
 	})
 	s.Ledger.selectOutdated()

@@ -64,8 +64,8 @@ func newWorld(t *testing.T, policies []*engine.Object, objects ...string) *world
 	w.put(append(objects, fakeapi.Namespace("shop"), fakeapi.Namespace("attic"))...)
 	w.client = need.Value(kube.NewClient(w.server.Config(), 50))(t)
 	w.Scanner = scan.New(w.client, w.engine, scan.Options{Revised: true})
-	need.NoError(t, w.Scan(t.Context()))
 	t.Cleanup(w.Follow(t.Context(), scan.Listener{WatchFailed: func(string, error) {}}))
+	need.NoError(t, w.Scan(t.Context()))
 	return w
 }
 

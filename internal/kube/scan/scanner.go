@@ -5,15 +5,11 @@
 package scan
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,9 +21,6 @@ import (
 
 // parallelLists hides the round trips of the many kinds that have few objects.
 const parallelLists = 4
-
-// readAhead is how many objects may wait for a review, so that a worker seldom sleeps between two.
-const readAhead = 8
 
 // Options narrow and observe a Scanner. The zero value scans the whole cluster.
 type Options struct {
@@ -59,7 +52,7 @@ type Scanner struct {
 	namespaces *kube.Namespaces
 	// lookups has, by name, the answer for each Namespace that the cache lacked.
 	lookups sync.Map
-	// follow starts a target's watch, once Follow has been called.
+	// follow starts a target's watch. It is nil until Follow is called.
 	follow func(*target)
 	// compared, unless it is nil, has other policies whose kinds are scanned too.
 	compared *engine.Policies
@@ -91,7 +84,6 @@ func New(client *kube.Client, e *engine.Engine, opts Options) *Scanner {
 	return &Scanner{
 		Ledger: newLedger(), client: client, engine: e, opts: opts,
 		namespaces: cmp.Or(opts.Namespaces, kube.NewNamespaces(client)), policies: e.Policies(), failures: map[string]error{},
-		follow: func(*target) {},
 	}
 }
 
@@ -120,28 +112,6 @@ func (s *Scanner) ScanEach(ctx context.Context, visit Visitor) error {
 	s.readNamespaces(ctx, targets)
 	each(targets, func(t *target) { s.refresh(ctx, t, part{Query: t.Query, visit: visit}) })
 	return ctx.Err()
-}
-
-// part is one list of a target.
-type part struct {
-	kube.Query
-	// only, unless it is nil, has the objects of the list that are to be reviewed.
-	only  selection
-	visit Visitor
-}
-
-// refresh lists a target, and leaves it followed. If the list fails, the follower lists it again.
-func (s *Scanner) refresh(ctx context.Context, t *target, p part) {
-	t.listing.Lock()
-	complete := s.list(ctx, t, p)
-	t.listing.Unlock()
-	if !complete {
-		t.stopFollowing()
-		t.losePosition()
-	}
-	if complete || !s.isOptional(t) {
-		s.follow(t)
-	}
 }
 
 // retarget chooses the resources to scan, and forgets those that no longer exist or matter.
@@ -194,7 +164,7 @@ func (s *Scanner) Rescan(ctx context.Context, namespace string) {
 	each(s.targets, func(t *target) {
 		q := t.Query
 		q.Namespace = namespace
-		if q.Resource.Namespaced && t.position() != "" {
+		if q.Resource.Namespaced {
 			s.refresh(ctx, t, part{Query: q})
 		}
 	})
@@ -229,7 +199,7 @@ func (s *Scanner) patterns(policies *engine.Policies) []schema.GroupKind {
 // plan returns the lists to make.
 func (s *Scanner) plan(resources []kube.Resource) (targets []*target) {
 	for _, r := range resources {
-		t := &target{Query: kube.Query{Resource: r, Namespace: s.opts.Namespace, LabelSelector: s.opts.LabelSelector, FieldSelector: s.opts.FieldSelector}}
+		t := newTarget(kube.Query{Resource: r, Namespace: s.opts.Namespace, LabelSelector: s.opts.LabelSelector, FieldSelector: s.opts.FieldSelector})
 		if t.isNamespaces() {
 			t.Query = t.Named(t.Namespace)
 		} else if !r.Namespaced && t.Namespace != "" {
@@ -238,59 +208,6 @@ func (s *Scanner) plan(resources []kube.Resource) (targets []*target) {
 		targets = append(targets, t)
 	}
 	return targets
-}
-
-// list reviews the objects of a query on all cores, and reports whether it read them all. It needs t.listing.
-func (s *Scanner) list(ctx context.Context, t *target, p part) bool {
-	q := p.Query
-	pass, resume := t.beginList(s.Ledger), ""
-	defer func() { t.endList(resume) }()
-	items := make(chan *bytes.Buffer, readAhead)
-	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	var unreadable atomic.Pointer[error]
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for item := range items {
-				obj, err := engine.ParseObject(item.Bytes())
-				if buffers.Put(item); err != nil {
-					unreadable.Store(&err)
-				} else if p.only == nil || p.only[objectKeyOf(obj.Ref())] {
-					t.unlessWatched(obj, s.review(ctx, obj, p.visit))
-				}
-			}
-		})
-	}
-	var expect func(int)
-	if s.opts.Progress != nil {
-		expect = s.opts.Progress.Expect
-	}
-	version, err := s.client.List(ctx, q, expect, func(item []byte) {
-		buffer := buffers.Get().(*bytes.Buffer)
-		buffer.Reset()
-		buffer.Write(item)
-		items <- buffer
-	})
-	close(items)
-	workers.Wait()
-	if cause := unreadable.Load(); err == nil && cause != nil {
-		err = fmt.Errorf("an object could not be read: %w", *cause)
-	}
-	if ctx.Err() != nil {
-		return false
-	}
-	if s.setFailure(t, err); err != nil {
-		return false
-	}
-	namespace := q.Namespace
-	if !q.Resource.Namespaced {
-		namespace = ""
-	}
-	s.Ledger.sweep(q.Resource.GroupKind(), namespace, p.only, pass)
-	if q == t.Query && p.only == nil {
-		resume = version
-	}
-	return true
 }
 
 // review reviews an object, and returns the function that enters it in the ledger. Nothing else is kept of it.
@@ -344,7 +261,7 @@ func (s *Scanner) setFailure(t *target, err error) {
 	defer s.mu.Unlock()
 	name := t.Resource.String()
 	if (s.failures[name] == nil) != (err == nil) {
-		s.Ledger.signal()
+		s.Ledger.changed.send()
 	}
 	if s.failures[name] = err; err == nil {
 		delete(s.failures, name)

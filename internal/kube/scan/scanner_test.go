@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/kube"
@@ -23,10 +22,13 @@ type rig struct {
 	server *fakeapi.Server
 }
 
-func newRig(t *testing.T, opts scan.Options) rig {
-	server := fakeapi.New(t, fakeapi.Namespace("shop", "audited"), fakeapi.Namespace("attic"),
+func newServer(t *testing.T) *fakeapi.Server {
+	return fakeapi.New(t, fakeapi.Namespace("shop", "audited"), fakeapi.Namespace("attic"),
 		fakeapi.Pod("shop", "a"), fakeapi.Pod("shop", "b", "owner"), fakeapi.Pod("shop", "c"), fakeapi.Pod("attic", "d"))
-	e := engine.New(engine.Options{})
+}
+
+func newRig(t *testing.T, opts scan.Options) rig {
+	server, e := newServer(t), engine.New(engine.Options{})
 	client, clientErr := kube.NewClient(server.Config(), 2)
 	policies, err := engine.ParseYAML([]byte(fakeapi.Template + "---" + fakeapi.Constraint))
 	need.NoError(t, errors.Join(clientErr, err, e.Load(t.Context(), policies...)))
@@ -111,23 +113,5 @@ func TestOneNamespaceNeedsNoRightToListTheOthers(t *testing.T) {
 		r := newRig(t, scan.Options{Namespace: "shop"})
 		r.server.Fail(fakeapi.Answer("/namespaces?", http.StatusForbidden))
 		r.scan("a c")
-	})
-}
-
-func TestFollowNeedsNoSecondScan(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, scan.Options{})
-		r.scan("a c")
-		t.Cleanup(r.Follow(t.Context(), scan.Listener{WatchFailed: func(resource string, err error) { t.Error(resource, err) }}))
-		r.server.Put(fakeapi.Pod("shop", "a", "owner"), fakeapi.Pod("shop", "e"))
-		r.server.Delete(fakeapi.Pod("shop", "c"))
-		synctest.Wait()
-		r.expect("e")
-
-		r.server.Fail(fakeapi.Answer("watch=", http.StatusGone))
-		r.server.Delete(fakeapi.Pod("shop", "e"))
-		r.server.Put(fakeapi.Pod("shop", "f"))
-		time.Sleep(time.Minute)
-		r.expect("f")
 	})
 }
