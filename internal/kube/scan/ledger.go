@@ -50,31 +50,28 @@ func (l *Ledger) put(m owners.Member, result *engine.Result, basis engine.Basis,
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.shelfFor(m.Object.Ref)
-	i, found := s.find(e.name)
-	if found && failure != nil {
-		e.marks = s.entries[i].marks
-	} else if found {
-		e.marks = append(e.marks, undecided(s.entries[i].marks, e.marks)...)
+	at, old := s.find(e.name)
+	if old != nil && failure != nil {
+		e.marks = old.marks
+	} else if old != nil {
+		e.marks = append(e.marks, undecided(old.marks, e.marks)...)
 	}
 	e.pass = l.pass
-	if shared := s.shared(i, e.outcome); shared != nil {
+	if shared := s.shared(at, e.outcome); shared != nil {
 		e.outcome = shared
 	} else if e.controller.name = strings.Clone(e.controller.name); basis != (engine.Basis{}) {
 		l.unrevised = append(l.unrevised, shelved{s, e.outcome})
 	}
-	if !found {
+	if old == nil {
 		e.name = strings.Clone(e.name)
-		s.edit(1)
-		s.entries = slices.Insert(s.entries, i, e)
+		s.insert(at, e)
 		l.touch(s, e.matters())
 		return
 	}
-	old := s.entries[i]
-	s.edit(0)
 	if e.name = old.name; e.uid != old.uid || !e.same(old.outcome) {
 		l.touch(s, true)
 	}
-	s.entries[i] = e
+	s.replace(at, e)
 }
 
 // shelfFor begins the shelf if there is none. It needs l.mu.
@@ -94,7 +91,7 @@ func (l *Ledger) shelfFor(ref engine.Ref) *shelf {
 // touch follows a change to a shelf. It needs l.mu.
 func (l *Ledger) touch(s *shelf, matters bool) {
 	l.serial++
-	if s.serial = l.serial; len(s.entries) == 0 {
+	if s.serial = l.serial; len(s.rows) == 0 {
 		delete(l.kinds[s.kind], s.namespace)
 	}
 	if matters {
@@ -113,10 +110,9 @@ func (l *Ledger) remove(ref engine.Ref) {
 	if s == nil {
 		return
 	}
-	if i, found := s.find(ref.Name); found {
-		matters := s.entries[i].matters()
-		s.edit(0)
-		s.entries = slices.Delete(s.entries, i, i+1)
+	if at, e := s.find(ref.Name); e != nil {
+		matters := e.matters()
+		s.remove(at)
 		l.touch(s, matters)
 	}
 }
@@ -129,28 +125,23 @@ func (l *Ledger) begin() uint64 {
 	return l.pass
 }
 
-// sweep removes the selected objects that a complete list of a kind did not hold. An empty namespace means all.
+// sweep removes the objects that a complete list of a kind did not hold: of only, or if that is nil, of a namespace. An empty one means all.
 func (l *Ledger) sweep(kind schema.GroupKind, namespace string, only selection, pass uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	sweep := func(s *shelf) {
-		gone := func(e entry) bool { return e.pass < pass && only.has(objectKey{s.namespace, e.name}) }
-		if (namespace == "" || s.namespace == namespace) && slices.ContainsFunc(s.entries, gone) {
-			s.edit(0)
-			s.entries = slices.DeleteFunc(s.entries, gone)
-			l.touch(s, true)
-		}
-	}
+	gone := func(e entry) bool { return e.pass < pass }
 	if only == nil {
 		for _, s := range l.kinds[kind] {
-			sweep(s)
+			if (namespace == "" || s.namespace == namespace) && s.removeAll(gone) {
+				l.touch(s, true)
+			}
 		}
 	}
-	// Revisit may list thousands of objects one by one, and nearly all are still there.
 	for key := range only {
 		if s := l.kinds[kind][key.namespace]; s != nil {
-			if i, found := s.find(key.name); found && s.entries[i].pass < pass {
-				sweep(s)
+			if at, e := s.find(key.name); e != nil && gone(*e) {
+				s.remove(at)
+				l.touch(s, true)
 			}
 		}
 	}
@@ -167,7 +158,7 @@ func (l *Ledger) byNamespace() (shelves []shelf) {
 	l.mu.Lock()
 	for _, ofKind := range l.kinds {
 		for _, s := range ofKind {
-			s.viewed, shelves = true, append(shelves, *s)
+			shelves = append(shelves, s.frozen())
 		}
 	}
 	l.mu.Unlock()

@@ -66,7 +66,7 @@ func TestLedgerGivesBackWhatItTook(t *testing.T) {
 	// A review that fails must not clear the findings.
 	ledger.put(member, nil, engine.Basis{}, errors.New("too many implied Pods"))
 
-	entry := &ledger.byNamespace()[0].entries[0]
+	_, entry := ledger.byNamespace()[0].find("a")
 	got := (&View{constraints: map[constraintKey]*engine.Constraint{keyOf(constraint): constraint}}).result(entry)
 	same := cmp.Comparer(func(a, b *engine.Constraint) bool { return a == b })
 	if diff := cmp.Diff(want, got, same, cmpopts.IgnoreUnexported(engine.Finding{})); diff != "" || entry.failure() == "" {
@@ -148,7 +148,7 @@ func TestSweepTakesOnlyTheSelectedThatWereNotListed(t *testing.T) {
 	ledger.sweep(groupKind(engine.Ref{APIVersion: "v1", Kind: "Pod"}), "", only, pass)
 	var left []objectKey
 	for _, s := range ledger.byNamespace() {
-		for _, e := range s.entries {
+		for e := range s.entries() {
 			left = append(left, objectKey{s.namespace, e.name})
 		}
 	}

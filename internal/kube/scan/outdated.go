@@ -77,9 +77,6 @@ func (s *Scanner) Revisit(ctx context.Context) {
 // selection is some objects of one kind.
 type selection map[objectKey]bool
 
-// has counts every object as part of a nil selection.
-func (s selection) has(key objectKey) bool { return s == nil || s[key] }
-
 // parts returns the cheapest lists that hold the selection: of the resource, of namespaces, or of single objects.
 func (s selection) parts(whole kube.Query, census map[string]int) (parts []part) {
 	byNamespace := map[string]selection{}
@@ -117,7 +114,7 @@ func (l *Ledger) selectOutdated() map[schema.GroupKind]selection {
 		if l.kinds[s.kind][s.namespace] != s {
 			continue
 		}
-		for _, e := range s.entries {
+		for e := range s.entries() {
 			if !e.outdated {
 				continue
 			}
@@ -137,7 +134,7 @@ func (l *Ledger) census(kind schema.GroupKind) map[string]int {
 	defer l.mu.Unlock()
 	counts := map[string]int{}
 	for namespace, s := range l.kinds[kind] {
-		counts[namespace] = len(s.entries)
+		counts[namespace] = s.len()
 	}
 	return counts
 }
@@ -146,7 +143,7 @@ func (l *Ledger) census(kind schema.GroupKind) map[string]int {
 func (l *Ledger) all() (outcomes []shelved) {
 	for _, ofKind := range l.kinds {
 		for _, s := range ofKind {
-			for o := range outcomesOf(s.entries) {
+			for o := range s.outcomes() {
 				outcomes = append(outcomes, shelved{s, o})
 			}
 		}

@@ -108,7 +108,7 @@ func (v *View) Objects() int { return count(v.shelves) }
 
 func count(shelves []shelf) (n int) {
 	for i := range shelves {
-		n += len(shelves[i].entries)
+		n += shelves[i].len()
 	}
 	return n
 }
@@ -116,7 +116,7 @@ func count(shelves []shelf) (n int) {
 // marks yields those of all objects. One that objects share may come once for all of them.
 func (v *View) marks(yield func(mark) bool) {
 	for i := range v.shelves {
-		for o := range outcomesOf(v.shelves[i].entries) {
+		for o := range v.shelves[i].outcomes() {
 			for _, handle := range o.marks {
 				if !yield(handle.Value()) {
 					return
@@ -179,8 +179,8 @@ func (s Section) Each(visit func(object owners.Object, result *engine.Result, re
 
 func (s Section) sorted(wanted func(*entry) bool) (entries []*entry) {
 	for _, shelf := range s.shelves {
-		for i := range shelf.entries {
-			if e := &shelf.entries[i]; wanted(e) {
+		for e := range shelf.entries() {
+			if wanted(e) {
 				entries = append(entries, e)
 			}
 		}
