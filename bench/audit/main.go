@@ -13,12 +13,12 @@ import (
 )
 
 func main() {
-	config := audit.Config{Out: os.Stdout}
+	config := audit.Config{Pods: audit.Sizes{10_000, 100_000}, Out: os.Stdout}
 	flags := flag.NewFlagSet("audit", flag.ExitOnError)
 	flags.StringVar(&config.Wicket, "wicket", "bin/wicket", "the wicket `binary`")
 	dir := flags.String("library", "", "a checkout of gatekeeper-library")
 	flags.StringVar(&config.Gatekeeper, "gatekeeper", "", "a Gatekeeper `binary` to compare with")
-	flags.StringVar(&config.Pods, "pods", "10000,100000", "the cluster sizes to measure, with commas between")
+	flags.Var(&config.Pods, "pods", "the cluster `sizes` to measure, with commas between")
 	flags.BoolVar(&config.Command, "command", true, "also measure wicket audit, and compare its total with the server's")
 	flags.IntVar(&config.ComparePods, "compare-pods", 3000, "the cluster size of the comparison")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
@@ -20,14 +20,10 @@ type memory struct {
 }
 
 func (m *memory) sample(ctx context.Context, _ int) error {
-	text, err := m.of.Metrics(ctx)
-	if err != nil {
-		return err
-	}
-	_, rest, _ := strings.Cut(text, "\nprocess_resident_memory_bytes ")
-	var bytes float64
-	if _, err := fmt.Sscan(rest, &bytes); err != nil {
-		return fmt.Errorf("read process_resident_memory_bytes: %w", err)
+	metrics, err := peer.ReadMetrics(ctx, m.of.MetricsURL)
+	bytes := metrics.Sum("process_resident_memory_bytes")
+	if bytes == 0 {
+		return errors.Join(err, errors.New("the metrics do not say how much memory is resident"))
 	}
 	m.samples = append(m.samples, bytes)
 	return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/engine"
 )
 
@@ -24,37 +25,63 @@ type Config struct {
 	Wicket, Gatekeeper string
 	// Library, unless it is nil, has policies that are measured besides the built-ins.
 	Library []*engine.Object
-	// Pods has the cluster sizes to measure, with commas between. ComparePods is that of the comparison.
-	Pods        string
+	// Pods has the cluster sizes to measure. ComparePods is that of the comparison.
+	Pods        Sizes
 	ComparePods int
 	// Command has `wicket audit` measured too, and its total compared with the server's.
 	Command bool
 	Out     io.Writer
 }
 
-// Run prints the figures.
-func Run(ctx context.Context, c Config) error {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	var sizes []int
-	for _, text := range strings.FieldsFunc(c.Pods, func(r rune) bool { return r == ',' }) {
+// Sizes are numbers of Pods, in rising order. As a flag they have commas between.
+type Sizes []int
+
+func (s *Sizes) String() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(*s)), "[]"), " ", ",")
+}
+
+// Set replaces the sizes.
+func (s *Sizes) Set(list string) error {
+	*s = nil
+	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
 		size, err := strconv.Atoi(text)
 		if err != nil || size <= 0 {
-			return fmt.Errorf("-pods: %q is not a number of Pods", text)
+			return fmt.Errorf("%q is not a number of Pods", text)
 		}
-		sizes = append(sizes, size)
+		*s = append(*s, size)
 	}
-	slices.Sort(sizes)
-	if c.Gatekeeper != "" && c.Library == nil {
-		return errors.New("the comparison with Gatekeeper needs LIBRARY too")
+	slices.Sort(*s)
+	return nil
+}
+
+// Run prints the figures.
+func Run(ctx context.Context, c Config) error {
+	if err := c.check(); err != nil {
+		return err
 	}
-	if len(sizes) > 0 {
-		if err := c.measureGrowth(ctx, sizes); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	if len(c.Pods) > 0 {
+		if err := inCluster(ctx, c.measureGrowth); err != nil {
 			return err
 		}
 	}
 	if c.Gatekeeper == "" {
 		return nil
 	}
-	return c.compare(ctx)
+	return inCluster(ctx, c.compare)
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Gatekeeper == "" && len(c.Pods) == 0:
+		return errors.New("there is nothing to measure without PODS or GATEKEEPER")
+	case c.Gatekeeper == "":
+		return nil
+	case c.Library == nil:
+		return errors.New("the comparison with Gatekeeper needs LIBRARY too")
+	case c.ComparePods <= 0:
+		return fmt.Errorf("COMPARE_PODS: %d is not a number of Pods", c.ComparePods)
+	}
+	return peer.FindServer("GATEKEEPER", c.Gatekeeper)
 }

@@ -9,24 +9,15 @@ import (
 	"os"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
 // compare has Gatekeeper and then `wicket audit` scan one cluster under the policies stored in it.
-func (c Config) compare(ctx context.Context) error {
-	if err := peer.RequireLoopbackOnly(); err != nil {
-		return err
-	}
-	cluster, err := startCluster(ctx)
-	if err != nil {
-		return err
-	}
-	defer cluster.Stop()
-	fill, err := newFiller(ctx, cluster)
-	if err != nil {
-		return err
-	}
+func (c Config) compare(ctx context.Context, fill *filler) error {
+	cluster := fill.Cluster
 	if err := errors.Join(fill.growTo(ctx, c.ComparePods), c.installLibrary(ctx, cluster)); err != nil {
 		return err
 	}
@@ -50,10 +41,7 @@ func (c Config) compare(ctx context.Context) error {
 
 // installLibrary runs Wicket for as long as it takes to make the constraints' CRDs.
 func (c Config) installLibrary(ctx context.Context, cluster *testcluster.Cluster) error {
-	generator, err := cluster.StartWicket(ctx, c.Wicket, testcluster.WicketOptions{
-		Args: []string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=generate", "--no-defaults"},
-		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
-	})
+	generator, err := peer.StartWicket(ctx, cluster, c.Wicket, metav1.NamespaceDefault, "--operation=generate", "--no-defaults")
 	if err != nil {
 		return err
 	}
@@ -63,10 +51,6 @@ func (c Config) installLibrary(ctx context.Context, cluster *testcluster.Cluster
 // runGatekeeper takes Gatekeeper's own timing of the first audit that it starts once it is ready.
 // That leaves out its start and the loading of policies, which Wicket's time includes.
 func (c Config) runGatekeeper(ctx context.Context, cluster *testcluster.Cluster) (m measurement, err error) {
-	ports, err := testcluster.FreePorts(2)
-	if err != nil {
-		return m, err
-	}
 	spool, err := os.MkdirTemp(cluster.Dir, "spool-")
 	if err != nil {
 		return m, err
@@ -79,32 +63,23 @@ func (c Config) runGatekeeper(ctx context.Context, cluster *testcluster.Cluster)
 	if err != nil {
 		return m, err
 	}
-	process, err := testcluster.StartProcess(c.Gatekeeper, []string{
-		"--kubeconfig=" + cluster.Kubeconfig, "--operation=audit", "--audit-interval=30", "--debug-use-fake-pod", "--disable-cert-rotation",
-		"--api-cache-dir=" + spool, "--cert-dir=" + certificates, "--log-level=ERROR",
-		fmt.Sprint("--health-addr=127.0.0.1:", ports[0]), fmt.Sprint("--prometheus-port=", ports[1]),
-	}, []string{"POD_NAME=gatekeeper", "POD_NAMESPACE=gatekeeper-system"})
+	gatekeeper, err := peer.StartGatekeeper(ctx, cluster, c.Gatekeeper, certificates,
+		"--operation=audit", "--audit-interval=30", "--api-cache-dir="+spool, "--log-level=ERROR")
 	if err != nil {
 		return m, err
 	}
-	defer process.Kill()
-	if err := process.WaitFor(ctx, func() error {
-		_, err := testcluster.Get(ctx, fmt.Sprintf("http://127.0.0.1:%d/readyz", ports[0]))
-		return err
-	}); err != nil {
-		return m, err
-	}
+	defer gatekeeper.Kill()
 	ready, spent := time.Now(), 0.0
-	err = watchMetrics(ctx, process, fmt.Sprintf("http://127.0.0.1:%d/metrics", ports[1]), func(metrics samples) bool {
-		total := metrics.sum("gatekeeper_audit_duration_seconds_sum")
+	err = watchMetrics(ctx, gatekeeper.Process, gatekeeper.MetricsURL, func(metrics peer.Metrics) bool {
+		total := metrics.Sum("gatekeeper_audit_duration_seconds_sum")
 		m.duration, spent = seconds(total-spent), total
 		return m.duration > 0 && m.duration < time.Since(ready)
 	})
 	if err != nil {
 		return m, err
 	}
-	m.peakBytes = peer.PeakMemory(process.PID())
-	err = process.WaitFor(ctx, func() (err error) {
+	m.peakBytes = peer.PeakMemory(gatekeeper.PID())
+	err = gatekeeper.WaitFor(ctx, func() (err error) {
 		m.totals, err = statusTotals(ctx, cluster, ready)
 		return err
 	})

@@ -7,29 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
-
-// startCluster returns a control plane with Wicket's CRDs and those of OpenReports.
-func startCluster(ctx context.Context) (*testcluster.Cluster, error) {
-	reports, err := testcluster.ReportCRDs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := testcluster.Start(ctx, testcluster.Options{})
-	if err != nil {
-		return nil, err
-	}
-	if _, err = cluster.Kubectl(ctx, "create", "-f", reports); err == nil {
-		err = peer.Prepare(ctx, cluster)
-	}
-	if err != nil {
-		cluster.Stop()
-		return nil, err
-	}
-	return cluster, nil
-}
 
 // policySet is a way to choose the policies of a scan.
 type policySet struct {
@@ -52,28 +31,19 @@ func (c Config) policySets(dir string) ([]policySet, error) {
 	return append(sets, policySet{name: "library", args: []string{"--no-defaults", "--policies=" + file}}), os.WriteFile(file, data, 0o600)
 }
 
-func (c Config) measureGrowth(ctx context.Context, sizes []int) error {
-	cluster, err := startCluster(ctx)
-	if err != nil {
-		return err
-	}
-	defer cluster.Stop()
-	fill, err := newFiller(ctx, cluster)
-	if err != nil {
-		return err
-	}
-	sets, err := c.policySets(cluster.Dir)
+func (c Config) measureGrowth(ctx context.Context, fill *filler) error {
+	sets, err := c.policySets(fill.Cluster.Dir)
 	if err != nil {
 		return err
 	}
 	apps := newPopulation(fill)
 	fmt.Fprintln(c.Out, "| Pods | Objects | Policies | Audit | Violations | Time | CPU | Peak memory |\n|--:|--:|---|---|--:|--:|--:|--:|")
-	for _, size := range sizes {
+	for _, size := range c.Pods {
 		if err := apps.growTo(ctx, size); err != nil {
 			return err
 		}
 		for _, set := range sets {
-			if err := c.measureBoth(ctx, cluster, size, set); err != nil {
+			if err := c.measureBoth(ctx, fill.Cluster, size, set); err != nil {
 				return err
 			}
 		}

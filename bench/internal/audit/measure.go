@@ -8,10 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/wicket-policy/wicket/bench/internal/peer"
@@ -92,21 +92,19 @@ func (m *measurement) count(path string) error {
 // runServer times the first scan of `wicket serve`. Its processor time runs from when the server is ready
 // until the scan is published. Its memory is the peak from the server's start to the last change of a Node.
 func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet, operations string) (m measurement, err error) {
-	w, err := cluster.StartWicket(ctx, c.Wicket, testcluster.WicketOptions{
-		Args: append([]string{"--kubeconfig=" + cluster.Kubeconfig, "--operation=" + operations, "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...),
-		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=default"},
-	})
+	w, err := peer.StartWicket(ctx, cluster, c.Wicket, metav1.NamespaceDefault,
+		append([]string{"--operation=" + operations, "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...)...)
 	if err != nil {
 		return m, err
 	}
 	defer func() { err = cmp.Or(err, w.Stop()) }()
 	ready := peer.CPUTime(w.PID())
-	published := func(metrics samples) bool {
-		scans := metrics.sum("gatekeeper_audit_duration_seconds_count")
+	published := func(metrics peer.Metrics) bool {
+		scans := metrics.Sum("gatekeeper_audit_duration_seconds_count")
 		if scans > 0 && m.duration == 0 {
-			m.duration = seconds(metrics.sum("gatekeeper_audit_duration_seconds_sum") / scans)
+			m.duration = seconds(metrics.Sum("gatekeeper_audit_duration_seconds_sum") / scans)
 		}
-		m.objects, m.violations = int(metrics.sum("wicket_audit_objects")), int(metrics.sum("wicket_audit_violations"))
+		m.objects, m.violations = int(metrics.Sum("wicket_audit_objects")), int(metrics.Sum("wicket_audit_violations"))
 		return scans > 0 && m.objects > 0
 	}
 	if err := watchMetrics(ctx, w.Process, w.MetricsURL, published); err != nil {
@@ -128,31 +126,14 @@ func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
-// samples is the text of a metrics page.
-type samples string
-
-// sum adds up the series of a metric.
-func (s samples) sum(name string) float64 { return s.sumOf(name, "") }
-
-// sumOf is sum for the series that have a text among their labels.
-func (s samples) sumOf(name, label string) (sum float64) {
-	for line := range strings.Lines(string(s)) {
-		if (strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{")) && strings.Contains(line, label) {
-			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
-			sum += value
-		}
-	}
-	return sum
-}
-
 // watchMetrics reads a process's metrics until done says so. A scan can outlast testcluster's waits.
-func watchMetrics(ctx context.Context, process *testcluster.Process, url string, done func(samples) bool) error {
+func watchMetrics(ctx context.Context, process *testcluster.Process, url string, done func(peer.Metrics) bool) error {
 	return wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		var page string
+		var page peer.Metrics
 		err := process.WaitFor(ctx, func() (err error) {
-			page, err = testcluster.Get(ctx, url)
+			page, err = peer.ReadMetrics(ctx, url)
 			return err
 		})
-		return err == nil && done(samples(page)), err
+		return err == nil && done(page), err
 	})
 }

@@ -46,15 +46,15 @@ func changeNodes(ctx context.Context, cluster *testcluster.Cluster, w *testclust
 	start := peer.CPUTime(w.PID())
 	end := start
 	for i := range nodeChanges {
-		page, err := testcluster.Get(ctx, w.MetricsURL)
+		page, err := peer.ReadMetrics(ctx, w.MetricsURL)
 		if err == nil && i%2 == 0 {
 			_, err = nodes.Create(ctx, node, metav1.CreateOptions{})
 		} else if err == nil {
 			err = nodes.Delete(ctx, node.Name, metav1.DeleteOptions{})
 		}
 		if err == nil {
-			before := samples(page).unschedulable()
-			err = watchMetrics(ctx, w.Process, w.MetricsURL, func(now samples) bool { return now.unschedulable() != before })
+			before := unschedulable(page)
+			err = watchMetrics(ctx, w.Process, w.MetricsURL, func(now peer.Metrics) bool { return unschedulable(now) != before })
 		}
 		if err == nil {
 			end, err = cpuAtRest(ctx, w.PID())
@@ -66,6 +66,6 @@ func changeNodes(ctx context.Context, cluster *testcluster.Cluster, w *testclust
 	return (end - start) / nodeChanges, nil
 }
 
-func (s samples) unschedulable() float64 {
-	return s.sumOf("wicket_audit_violations", `"WicketSchedulable"`)
+func unschedulable(metrics peer.Metrics) float64 {
+	return metrics.SumOf("wicket_audit_violations", `"WicketSchedulable"`)
 }

@@ -12,8 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/uuid"
-
-	"github.com/wicket-policy/wicket/bench/internal/peer"
 )
 
 const (
@@ -41,7 +39,7 @@ func newPopulation(f *filler) *population {
 
 func (p *population) growTo(ctx context.Context, pods int) error {
 	for ; p.nodes <= pods/podsPerNode; p.nodes++ {
-		p.add("minions", newNode(p.nodes, fmt.Sprint("pool-", p.nodes%4)))
+		p.Add("minions", newNode(p.nodes, fmt.Sprint("pool-", p.nodes%4)))
 	}
 	for ; p.pods < pods; p.apps++ {
 		namespace := fmt.Sprint("team-", p.apps/appsPerNamespace)
@@ -49,8 +47,10 @@ func (p *population) growTo(ctx context.Context, pods int) error {
 			p.addNamespace(namespace)
 		}
 		p.addApp(namespace, min(1+p.random.IntN(maxReplicas), pods-p.pods))
-		if err := p.flush(ctx, peer.BatchSize); err != nil {
-			return err
+		if p.Full() {
+			if err := p.Flush(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return p.finish(ctx)
@@ -77,9 +77,9 @@ func newNode(i int, pool string) *corev1.Node {
 }
 
 func (p *population) addNamespace(name string) {
-	p.add("namespaces", &corev1.Namespace{ObjectMeta: newMeta("", name, map[string]string{corev1.LabelMetadataName: name})})
-	p.add("serviceaccounts", &corev1.ServiceAccount{ObjectMeta: newMeta(name, p.model.Spec.ServiceAccountName, nil)})
-	p.add("resourcequotas", &corev1.ResourceQuota{
+	p.Add("namespaces", &corev1.Namespace{ObjectMeta: newMeta("", name, map[string]string{corev1.LabelMetadataName: name})})
+	p.Add("serviceaccounts", &corev1.ServiceAccount{ObjectMeta: newMeta(name, p.model.Spec.ServiceAccountName, nil)})
+	p.Add("resourcequotas", &corev1.ResourceQuota{
 		ObjectMeta: newMeta(name, "compute", nil),
 		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"requests.cpu": resource.MustParse("500"), "pods": resource.MustParse("1000")}},
 	})
@@ -98,15 +98,14 @@ func (p *population) addApp(namespace string, replicas int) {
 		Spec:       appsv1.ReplicaSetSpec{Replicas: deployment.Spec.Replicas, Selector: selector, Template: template},
 	}
 	set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
-	p.add("deployments", deployment)
-	p.add("replicasets", set)
-	p.add("configmaps", &corev1.ConfigMap{ObjectMeta: newMeta(namespace, name, nil), Data: map[string]string{"app.yaml": "name: " + name}})
-	p.add("services/specs", &corev1.Service{ObjectMeta: newMeta(namespace, name, labels), Spec: corev1.ServiceSpec{
+	p.Add("deployments", deployment)
+	p.Add("replicasets", set)
+	p.Add("configmaps", &corev1.ConfigMap{ObjectMeta: newMeta(namespace, name, nil), Data: map[string]string{"app.yaml": "name: " + name}})
+	p.Add("services/specs", &corev1.Service{ObjectMeta: newMeta(namespace, name, labels), Spec: corev1.ServiceSpec{
 		ClusterIP: corev1.ClusterIPNone, Selector: labels, Ports: []corev1.ServicePort{{Name: "http", Port: 80, TargetPort: intstr.FromString("http")}},
 	}})
 	for i := range replicas {
-		p.add("pods", p.running(set, i))
-		p.pods++
+		p.addPod(p.running(set, i))
 	}
 }
 

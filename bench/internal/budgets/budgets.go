@@ -117,10 +117,7 @@ func (s *site) fill(ctx context.Context, size int) error {
 // enforce starts a Wicket with no reservations, and returns once it holds the teams to their budgets.
 func (s *site) enforce(ctx context.Context, wicket string, size int) (_ *testcluster.Wicket, stop func(), err error) {
 	_ = s.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Delete(ctx, "wicket-reservations", metav1.DeleteOptions{}) // The first run has none.
-	w, err := s.StartWicket(ctx, wicket, testcluster.WicketOptions{
-		Args: []string{"--kubeconfig=" + s.Kubeconfig, "--operation=webhook", "--operation=generate"},
-		Env:  []string{"POD_NAME=wicket", "POD_NAMESPACE=" + metav1.NamespaceDefault},
-	})
+	w, err := peer.StartWicket(ctx, s.Cluster, wicket, metav1.NamespaceDefault, "--operation=webhook", "--operation=generate")
 	if err != nil {
 		return nil, nil, err
 	}

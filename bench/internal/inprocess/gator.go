@@ -20,11 +20,8 @@ import (
 
 const gatorPods = 1000
 
-// againstGator times both programs from start to exit, with their default flags.
-func (c Config) againstGator(ctx context.Context) (rows []row, err error) {
-	if c.Gator == "" {
-		return nil, nil
-	}
+// AgainstGator times both programs from start to exit, with their default flags.
+func (c Config) AgainstGator(ctx context.Context) (rows []Row, err error) {
 	dir, err := os.MkdirTemp("", "wicket-bench-")
 	if err != nil {
 		return nil, err
@@ -33,7 +30,7 @@ func (c Config) againstGator(ctx context.Context) (rows []row, err error) {
 	if err := c.writeGatorInput(dir); err != nil {
 		return nil, err
 	}
-	r := row{work: "gator test on 1,000 Pods, whole run, CEL on", against: "gator", goal: goal{faster: 80}}
+	r := Row{work: "gator test on 1,000 Pods, whole run, CEL on", against: "gator", goal: goal{faster: 80}}
 	var want []string
 	if want, r.baseline, err = runGator(ctx, c.Gator, "test", "--filename", dir); err != nil {
 		return nil, err
@@ -51,7 +48,7 @@ func (c Config) againstGator(ctx context.Context) (rows []row, err error) {
 	}
 	slices.Sort(times)
 	r.wicket = times[rounds/2]
-	return []row{r}, nil
+	return []Row{r}, nil
 }
 
 func (c Config) writeGatorInput(dir string) error {

@@ -13,9 +13,9 @@ import (
 	"github.com/wicket-policy/wicket/test/fixture"
 )
 
-// unmatched times the policies with and without 1,000 more constraints. A third
+// Unmatched times the policies with and without 1,000 more constraints. A third
 // each are for other kinds, for other namespaces, and for other labels.
-func (c Config) unmatched(ctx context.Context) ([]row, error) {
+func (c Config) Unmatched(ctx context.Context) ([]Row, error) {
 	text := fixture.Template("RefuseAll", `violation[{"msg": "refused"}] { true }`)
 	for i := range 1000 {
 		match := [...]string{
@@ -34,15 +34,15 @@ func (c Config) unmatched(ctx context.Context) ([]row, error) {
 	with, errWith := newWicket(ctx, slices.Concat(objects, added), inventory)
 	without, errWithout := newWicket(ctx, objects, inventory)
 	err := errors.Join(errWith, errWithout)
-	r := row{work: "1,000 more constraints that do not match", against: "without them", goal: goal{slower: 1.2}}
+	r := Row{work: "1,000 more constraints that do not match", against: "without them", goal: goal{slower: 1.2}}
 	if err == nil {
 		r.wicket, r.baseline, err = compare(ctx, requests, with.review, without.review, c.Duration)
 	}
-	return []row{r}, err
+	return []Row{r}, err
 }
 
-// scale times the built-in defaults in a large cluster and in a tenth of it.
-func (c Config) scale(ctx context.Context) ([]row, error) {
+// Scale times the built-in defaults in a large cluster and in a tenth of it.
+func (c Config) Scale(ctx context.Context) ([]Row, error) {
 	objects, errBuiltins := builtins()
 	pod, errPod := c.pod()
 	if err := errors.Join(errBuiltins, errPod); err != nil {
@@ -54,9 +54,9 @@ func (c Config) scale(ctx context.Context) ([]row, error) {
 	if err := errors.Join(errLarge, errSmall, errRequests); err != nil {
 		return nil, err
 	}
-	var rows []row
+	var rows []Row
 	for i, kind := range []string{"Pod", "ResourceQuota", "Namespace"} {
-		r := row{work: "Built-ins on a " + kind + ", 5,000 Nodes and Namespaces", against: "a tenth", goal: goal{slower: 2}}
+		r := Row{work: "Built-ins on a " + kind + ", 5,000 Nodes and Namespaces", against: "a tenth", goal: goal{slower: 2}}
 		var err error
 		if r.wicket, r.baseline, err = compare(ctx, requests[i:i+1], large.review, small.review, c.Duration); err != nil {
 			return nil, err

@@ -3,11 +3,9 @@
 package inprocess
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"runtime"
 	"strings"
 	"text/tabwriter"
@@ -16,7 +14,7 @@ import (
 
 // Config says what to measure.
 type Config struct {
-	// Wicket and Gator are paths of binaries. Gator may be empty.
+	// Wicket and Gator are paths of binaries. Only AgainstGator runs them.
 	Wicket, Gator string
 	// Pod is the benchmark's Pod, as JSON.
 	Pod []byte
@@ -24,12 +22,10 @@ type Config struct {
 	Library Library
 	// Duration is the time spent on one figure.
 	Duration time.Duration
-	// Only picks the parts to run by name.
-	Only *regexp.Regexp
 }
 
-// row is one line of the table.
-type row struct {
+// Row is one line of the table.
+type Row struct {
 	work, against    string
 	wicket, baseline time.Duration
 	goal             goal
@@ -38,7 +34,7 @@ type row struct {
 // goal bounds a ratio. If faster is zero, the ratio is a slowdown.
 type goal struct{ faster, slower float64 }
 
-func (r row) String() string {
+func (r Row) String() string {
 	ratio, target, held := float64(r.baseline)/float64(r.wicket), "", false
 	result := fmt.Sprintf("%.1fx faster", ratio)
 	switch {
@@ -63,34 +59,14 @@ func short(d time.Duration) string {
 	return d.Round(unit).String()
 }
 
-// Run measures the chosen parts and prints a table.
-func Run(ctx context.Context, config Config, out io.Writer) error {
-	if config.Gator != "" && config.Library == nil {
-		return errors.New("a comparison with gator needs the library, since the built-ins do not run there")
-	}
-	registerFunctions()
-	parts := []struct {
-		name    string
-		measure func(context.Context) ([]row, error)
-	}{
-		{"rego", config.againstStock}, {"templates", config.eachTemplate}, {"unmatched", config.unmatched},
-		{"scale", config.scale}, {"gator", config.againstGator},
+// Print writes one table, or nothing if there are no rows.
+func Print(out io.Writer, rows []Row) error {
+	if len(rows) == 0 {
+		return nil
 	}
 	lines := []string{"Work\tWicket\tAgainst\t\tResult\tTarget"}
-	for _, part := range parts {
-		if !config.Only.MatchString(part.name) {
-			continue
-		}
-		rows, err := part.measure(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", part.name, err)
-		}
-		for _, r := range rows {
-			lines = append(lines, r.String())
-		}
-	}
-	if len(lines) == 1 {
-		return nil
+	for _, r := range rows {
+		lines = append(lines, r.String())
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := fmt.Fprintf(table, "Time for one review, with CEL off (%s, %s/%s, %d cores)\n\n%s\n",

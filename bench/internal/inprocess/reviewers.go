@@ -18,8 +18,8 @@ import (
 
 const target = "admission.k8s.gatekeeper.sh"
 
-// registerFunctions lets the stock driver run the built-in policies.
-func registerFunctions() {
+// RegisterFunctions lets the stock driver run the built-in policies. OPA keeps them for the whole process, so call it once.
+func RegisterFunctions() {
 	for _, f := range driver.Builtins() {
 		ast.RegisterBuiltin(f.Decl)
 		topdown.RegisterBuiltinFunc(f.Decl.Name, f.Func)

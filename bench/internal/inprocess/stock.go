@@ -30,8 +30,8 @@ func (c Config) policies() ([]*engine.Object, []*unstructured.Unstructured, erro
 	return objects, cluster(10), err
 }
 
-// againstStock times all the policies on the Pod.
-func (c Config) againstStock(ctx context.Context) ([]row, error) {
+// AgainstStock times all the policies on the Pod.
+func (c Config) AgainstStock(ctx context.Context) ([]Row, error) {
 	objects, inventory, err := c.policies()
 	if err != nil {
 		return nil, err
@@ -45,12 +45,12 @@ func (c Config) againstStock(ctx context.Context) ([]row, error) {
 	if c.Library != nil {
 		r.work, r.goal = fmt.Sprintf("%d library constraints on a Pod", matched), goal{faster: 40}
 	}
-	return []row{r}, err
+	return []Row{r}, err
 }
 
-// eachTemplate times each template of the library alone, on its own examples.
-func (c Config) eachTemplate(ctx context.Context) ([]row, error) {
-	var rows []row
+// EachTemplate times each template of the library alone, on its own examples.
+func (c Config) EachTemplate(ctx context.Context) ([]Row, error) {
+	var rows []Row
 	for _, e := range c.Library {
 		work := e.constraint.Ref().Kind
 		var inventory []*unstructured.Unstructured
@@ -76,8 +76,8 @@ func (c Config) eachTemplate(ctx context.Context) ([]row, error) {
 
 // stockRow times Wicket and the stock driver on those requests that some
 // constraint matches. It also returns how many match the first.
-func stockRow(ctx context.Context, objects []*engine.Object, inventory []*unstructured.Unstructured, requests []*request, duration time.Duration) (row, int, error) {
-	r := row{against: "stock driver"}
+func stockRow(ctx context.Context, objects []*engine.Object, inventory []*unstructured.Unstructured, requests []*request, duration time.Duration) (Row, int, error) {
+	r := Row{against: "stock driver"}
 	w, err := newWicket(ctx, objects, inventory)
 	if err != nil {
 		return r, 0, err

@@ -39,8 +39,8 @@ func SpinIfAsked() {
 
 // Burst sends valid Pods from many clients at once to the built-in policies, on an idle machine
 // and on one with three busy processes for every two cores, and prints what became of them.
-func Burst(ctx context.Context, wicket string, pod []byte, out io.Writer) error {
-	loads, err := workloads(pod, false)
+func (c Config) Burst(ctx context.Context, out io.Writer) error {
+	loads, err := workloads(c.Pod, false)
 	if err != nil {
 		return err
 	}
@@ -51,12 +51,12 @@ func Burst(ctx context.Context, wicket string, pod []byte, out io.Writer) error 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	w, err := testcluster.StartWicket(ctx, wicket, dir, testcluster.WicketOptions{Args: []string{"--no-cluster"}})
+	w, err := testcluster.StartWicket(ctx, c.Wicket, dir, testcluster.WicketOptions{Args: []string{"--no-cluster"}})
 	if err != nil {
 		return err
 	}
 	defer w.Kill()
-	t := &target{name: "Wicket", address: w.Address, ca: w.CABundle, protocol: gatekeeperProtocol{}}
+	t := wicketTarget(w)
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "Burst of %d valid Pods: busy processes\tclients\tadmitted\ttold to retry\tdenied\tmedian\tp99\t\n", burstPods)

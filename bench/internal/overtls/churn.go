@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"text/tabwriter"
 	"time"
 
@@ -41,23 +39,20 @@ type motion struct {
 }
 
 // Churn prints all the processor time that the webhook takes for a review, while the cluster is at rest and while it changes.
-func Churn(ctx context.Context, config Config, out io.Writer) error {
-	cluster, err := testcluster.Start(ctx, testcluster.Options{})
+func (c Config) Churn(ctx context.Context, out io.Writer) error {
+	cluster, err := peer.StartCluster(ctx)
 	if err != nil {
 		return err
 	}
 	defer cluster.Stop()
-	if err := peer.Prepare(ctx, cluster); err != nil {
-		return err
-	}
-	scenes, err := churnScenes(cluster, config.Pod)
+	scenes, err := churnScenes(cluster, c.Pod)
 	if err != nil {
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "%d reviews and %d changes a second\tCPU a review at rest\tunder churn\tratio\tallocated at rest\tunder churn\t\n",
 		reviewsPerSecond, reviewsPerSecond/reviewsPerChange)
-	run := &churnRun{Config: config, cluster: cluster, table: table}
+	run := &churnRun{Config: c, cluster: cluster, table: table}
 	for _, s := range scenes {
 		if err = run.play(ctx, s); err != nil {
 			break
@@ -87,7 +82,7 @@ type cost struct {
 }
 
 func (r *churnRun) play(ctx context.Context, s scene) (err error) {
-	args := []string{"--kubeconfig=" + r.cluster.Kubeconfig, "--operation=webhook"}
+	args := []string{"--operation=webhook"}
 	if s.policies != "" {
 		file := filepath.Join(r.cluster.Dir, "churn.yaml")
 		args, err = append(args, "--policies="+file), os.WriteFile(file, []byte(s.policies), 0o600)
@@ -98,12 +93,12 @@ func (r *churnRun) play(ctx context.Context, s scene) (err error) {
 	if err != nil {
 		return err
 	}
-	r.wicket, err = r.cluster.StartWicket(ctx, r.Wicket, testcluster.WicketOptions{Args: args, Env: []string{"POD_NAME=wicket", "POD_NAMESPACE=gatekeeper-system"}})
+	r.wicket, err = peer.StartWicket(ctx, r.cluster, r.Wicket, peer.Namespace, args...)
 	if err != nil {
 		return err
 	}
 	defer r.wicket.Kill()
-	r.target, r.answer = &target{name: "Wicket", address: r.wicket.Address, ca: r.wicket.CABundle, protocol: gatekeeperProtocol{}}, nil
+	r.target, r.answer = wicketTarget(r.wicket), nil
 	if r.client, err = r.target.dial(ctx); err != nil {
 		return err
 	}
@@ -193,10 +188,10 @@ func (r *churnRun) review(request *numbered.Text) error {
 }
 
 func (r *churnRun) allocated(ctx context.Context) (float64, error) {
-	metrics, err := r.wicket.Metrics(ctx)
-	found := regexp.MustCompile(`(?m)^go_memstats_alloc_bytes_total (\S+)`).FindStringSubmatch(metrics)
-	if found == nil {
+	metrics, err := peer.ReadMetrics(ctx, r.wicket.MetricsURL)
+	total := metrics.Sum("go_memstats_alloc_bytes_total")
+	if total == 0 {
 		return 0, errors.Join(err, errors.New("the metrics do not say how much was allocated"))
 	}
-	return strconv.ParseFloat(found[1], 64)
+	return total, nil
 }

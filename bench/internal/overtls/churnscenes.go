@@ -87,13 +87,14 @@ func allowed(review []byte) workload {
 }
 
 func store[T peer.Object](ctx context.Context, cluster *testcluster.Cluster, folder string, n int, object func(int) T) error {
-	objects := make([]peer.Object, n)
-	for i := range objects {
-		objects[i] = object(i)
-		objects[i].SetUID(uuid.NewUUID())
-		objects[i].SetCreationTimestamp(metav1.Now())
+	s := peer.Store{Cluster: cluster}
+	for i := range n {
+		o := object(i)
+		o.SetUID(uuid.NewUUID())
+		o.SetCreationTimestamp(metav1.Now())
+		s.Add(folder, o)
 	}
-	return peer.Store(ctx, cluster, folder, objects)
+	return s.Flush(ctx)
 }
 
 func nodeName(i int) string { return fmt.Sprintf("node-%05d", i) }

@@ -19,7 +19,7 @@ const (
 	emptyDirVariable  = "WICKET_BENCH_EMPTY_CERT_DIR"
 )
 
-// ServeEmptyIfAsked does not return in a process that Run started as the empty handler.
+// ServeEmptyIfAsked does not return in a process that was started as the empty handler.
 // Call it first in main.
 func ServeEmptyIfAsked() {
 	port, dir := os.Getenv(emptyPortVariable), os.Getenv(emptyDirVariable)

@@ -10,26 +10,18 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
-// Kyverno checks that Wicket and Kyverno's admission controller find the same violations of the library's CEL policies, then times them and prints a table.
-func Kyverno(ctx context.Context, config Config, out io.Writer) error {
-	if config.Kyverno == "" {
-		_, err := fmt.Fprintln(out, "The comparison with Kyverno needs KYVERNO, KYVERNO_CRDS and LIBRARY.")
+// AgainstKyverno checks that Wicket and Kyverno's admission controller find the same violations of the library's CEL policies, then times them and prints a table.
+func (c Config) AgainstKyverno(ctx context.Context, out io.Writer) error {
+	policies, policiesErr := podPolicies(c.Library)
+	loads, loadsErr := newCELWorkloads(c.Pod)
+	if err := errors.Join(policiesErr, loadsErr); err != nil {
 		return err
 	}
-	if config.KyvernoCRDs == "" || config.Library == nil {
-		return errors.New("a comparison with Kyverno needs the folder of its CRDs, and the library")
-	}
-	policies, policiesErr := podPolicies(config.Library)
-	loads, loadsErr := newCELWorkloads(config.Pod)
-	if err := errors.Join(policiesErr, loadsErr, peer.RequireLoopbackOnly()); err != nil {
-		return err
-	}
-	config.Gatekeeper, config.Library = "", policies.objects()
-	r := &rig{Config: config, operation: "webhook"}
+	c.Gatekeeper, c.Library = "", policies.objects()
+	r := &rig{Config: c, operation: "webhook"}
 	defer r.stop()
 	targets, err := r.start(ctx)
 	if err != nil {
@@ -51,7 +43,7 @@ func Kyverno(ctx context.Context, config Config, out io.Writer) error {
 		return err
 	}
 	// The denied Pod is last, since its Events are still being written when its load ends.
-	return measureAll(ctx, []*target{wicket, kyverno, empty}, []workload{loads.allowed, loads.large, loads.denied}, config.Duration, out)
+	return measureAll(ctx, []*target{wicket, kyverno, empty}, []workload{loads.allowed, loads.large, loads.denied}, c.Duration, out)
 }
 
 // startKyverno leaves metrics, reports and Events as its chart ships them.

@@ -101,6 +101,16 @@ func (t *target) ask(c *client, w workload, r *numbered.Text) ([]byte, error) {
 	return body, err
 }
 
+// askOnce is ask on a connection of its own.
+func (t *target) askOnce(ctx context.Context, w workload, r *numbered.Text) ([]byte, error) {
+	c, err := t.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	return t.ask(c, w, r)
+}
+
 // sample is the outcome of some load. Its latencies are sorted.
 type sample struct {
 	latencies []time.Duration

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,19 +15,15 @@ import (
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
-// Native measures Pod creates on control planes that enforce the library's CEL policies in different ways, and on one with no policy.
-func Native(ctx context.Context, config Config, out io.Writer) error {
-	if config.Library == nil {
-		_, err := fmt.Fprintln(out, "The comparison with ValidatingAdmissionPolicies needs LIBRARY.")
-		return err
-	}
-	policies, policiesErr := podPolicies(config.Library)
-	loads, loadsErr := newCELWorkloads(config.Pod)
+// AgainstNative measures Pod creates on control planes that enforce the library's CEL policies in different ways, and on one with no policy.
+func (c Config) AgainstNative(ctx context.Context, out io.Writer) error {
+	policies, policiesErr := podPolicies(c.Library)
+	loads, loadsErr := newCELWorkloads(c.Pod)
 	if err := errors.Join(policiesErr, loadsErr); err != nil {
 		return err
 	}
 	var targets []*target
-	for _, s := range sides(config.Wicket, policies) {
+	for _, s := range sides(c.Wicket, policies) {
 		cluster, err := testcluster.Start(ctx, testcluster.Options{})
 		if err != nil {
 			return err
@@ -42,7 +39,7 @@ func Native(ctx context.Context, config Config, out io.Writer) error {
 		}
 		targets = append(targets, t)
 	}
-	return measureCreates(ctx, targets, loads, len(policies), config, out)
+	return measureCreates(ctx, targets, loads, len(policies), c.Duration, out)
 }
 
 // side is one way to enforce the policies.
@@ -118,17 +115,17 @@ func nativeObjects(p celPolicy) []any {
 }
 
 // measureCreates times denied Pods too: the API server evaluates every policy before it reports the first denial.
-func measureCreates(ctx context.Context, targets []*target, loads *celWorkloads, policies int, config Config, out io.Writer) error {
+func measureCreates(ctx context.Context, targets []*target, loads *celWorkloads, policies int, duration time.Duration, out io.Writer) error {
 	enforcing := targets[:len(targets)-1]
 	denying, err := loads.awaitAgreement(ctx, enforcing)
 	if err != nil {
 		return err
 	}
-	allowed, err := measure(ctx, targets, loads.allowed, config.Duration)
+	allowed, err := measure(ctx, targets, loads.allowed, duration)
 	if err != nil {
 		return err
 	}
-	denied, err := measure(ctx, enforcing, loads.denied, config.Duration)
+	denied, err := measure(ctx, enforcing, loads.denied, duration)
 	if err != nil {
 		return err
 	}

@@ -5,18 +5,10 @@ package overtls
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
-	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/wicket-policy/wicket/bench/internal/peer"
 	"github.com/wicket-policy/wicket/engine"
@@ -43,36 +35,26 @@ type Config struct {
 	Duration time.Duration
 }
 
-// Run checks that the webhooks agree, then times them and prints a table.
-func Run(ctx context.Context, config Config, out io.Writer) error {
-	if config.Gatekeeper != "" {
-		if config.Library == nil {
-			return errors.New("a comparison with Gatekeeper needs the library, since the built-ins do not run there")
-		}
-		if err := peer.RequireLoopbackOnly(); err != nil {
-			return err
-		}
-	}
-	loads, err := workloads(config.Pod, config.Library != nil)
+// Validation checks that the webhooks agree, then times them and prints a table.
+func (c Config) Validation(ctx context.Context, out io.Writer) error {
+	loads, err := workloads(c.Pod, c.Library != nil)
 	if err != nil {
 		return err
 	}
-	r := &rig{Config: config, operation: "webhook"}
+	r := &rig{Config: c, operation: "webhook"}
 	defer r.stop()
 	targets, err := r.start(ctx)
 	if err != nil {
 		return err
 	}
 	webhooks := targets[:len(targets)-1]
-	if err := awaitActive(ctx, webhooks, "constraints", len(peer.SplitLibrary(config.Library)[1])); err != nil {
+	if err := awaitActive(ctx, webhooks, "constraints", len(peer.SplitLibrary(c.Library)[1])); err != nil {
 		return err
 	}
-	for _, w := range loads {
-		if err := compareAnswers(ctx, webhooks, w); err != nil {
-			return err
-		}
+	if err := agree(ctx, webhooks, loads, readAnswer); err != nil {
+		return err
 	}
-	return measureAll(ctx, targets, loads, config.Duration, out)
+	return measureAll(ctx, targets, loads, c.Duration, out)
 }
 
 func measureAll(ctx context.Context, targets []*target, loads []workload, duration time.Duration, out io.Writer) error {
@@ -87,72 +69,18 @@ func measureAll(ctx context.Context, targets []*target, loads []workload, durati
 	return t.print(out)
 }
 
-// awaitActive waits until no webhook has fewer constraints, or mutators, than another.
+// awaitActive waits until every webhook enforces so many constraints, or mutators, and at least one.
 func awaitActive(ctx context.Context, webhooks []*target, policies string, want int) error {
-	active := regexp.MustCompile(`(?m)^gatekeeper_` + policies + `\{.*status="active"\} (\d+)$`)
 	return testcluster.Poll(ctx, func() error {
 		for _, t := range webhooks {
-			text, err := testcluster.Get(ctx, t.metricsURL)
-			got := 0
-			for _, series := range active.FindAllStringSubmatch(text, -1) {
-				n, _ := strconv.Atoi(series[1])
-				got += n
-			}
+			metrics, err := peer.ReadMetrics(ctx, t.metricsURL)
+			got := int(metrics.SumOf("gatekeeper_"+policies, `status="active"`))
 			if got < max(want, 1) {
 				return errors.Join(fmt.Errorf("%s enforces %d of %d %s", t.name, got, want, policies), err)
 			}
 		}
 		return nil
 	})
-}
-
-// answer is what the API server would make of a response.
-type answer struct {
-	Allowed           bool
-	Code              int32
-	Denials, Warnings []string
-}
-
-func compareAnswers(ctx context.Context, webhooks []*target, w workload) error {
-	var first answer
-	for i, t := range webhooks {
-		got, err := t.answer(ctx, w)
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s on the %s: %w", t.name, w.name, err)
-		case got.Allowed != w.allowed:
-			return fmt.Errorf("%s gives the %s the wrong verdict: %+v", t.name, w.name, got)
-		case i == 0:
-			first = got
-		case !cmp.Equal(first, got):
-			return fmt.Errorf("the answers on the %s differ (-%s +%s):\n%s", w.name, webhooks[0].name, t.name, cmp.Diff(first, got))
-		}
-	}
-	return nil
-}
-
-func (t *target) answer(ctx context.Context, w workload) (answer, error) {
-	c, err := t.dial(ctx)
-	if err != nil {
-		return answer{}, err
-	}
-	defer c.close()
-	r := w.request()
-	r.Number(t.sent.Add(1))
-	body, err := c.exchange(r)
-	if err != nil {
-		return answer{}, err
-	}
-	var review admissionv1.AdmissionReview
-	if err := json.Unmarshal(body, &review); err != nil || review.Response == nil || review.Response.Result == nil {
-		return answer{}, fmt.Errorf("the response is no AdmissionReview: %s", body)
-	}
-	// Gatekeeper leaves the order of equal messages from different constraints to chance.
-	response := review.Response
-	return answer{
-		Allowed: response.Allowed, Code: response.Result.Code,
-		Denials: slices.Sorted(strings.SplitSeq(response.Result.Message, "\n")), Warnings: slices.Sorted(slices.Values(response.Warnings)),
-	}, nil
 }
 
 // figure is one target's result on one workload.

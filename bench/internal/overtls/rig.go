@@ -31,12 +31,8 @@ func (r *rig) stop() {
 
 // start returns Wicket first, then Gatekeeper if there is one, and the empty handler last.
 func (r *rig) start(ctx context.Context) ([]*target, error) {
-	cluster, err := testcluster.Start(ctx, testcluster.Options{})
-	if err != nil {
-		return nil, err
-	}
-	r.cluster = cluster
-	if err := peer.Prepare(ctx, cluster); err != nil {
+	var err error
+	if r.cluster, err = peer.StartCluster(ctx); err != nil {
 		return nil, err
 	}
 	starters := []func(context.Context) (*target, error){r.startWicket, r.startEmpty}
@@ -54,41 +50,36 @@ func (r *rig) start(ctx context.Context) ([]*target, error) {
 
 // startWicket leaves metrics and Events as they ship.
 func (r *rig) startWicket(ctx context.Context) (*target, error) {
-	args := []string{"--kubeconfig=" + r.cluster.Kubeconfig, "--operation=" + r.operation}
+	args := []string{"--operation=" + r.operation}
 	if r.Library != nil || r.operation != "webhook" {
 		args = append(args, "--no-defaults")
 	}
 	if r.Gatekeeper == "" {
 		args = append(args, "--operation=generate") // Two makers of CRDs would undo each other's work.
 	}
-	w, err := r.cluster.StartWicket(ctx, r.Wicket, testcluster.WicketOptions{
-		Args: args, Env: []string{"POD_NAME=wicket", "POD_NAMESPACE=gatekeeper-system"},
-	})
+	w, err := peer.StartWicket(ctx, r.cluster, r.Wicket, peer.Namespace, args...)
 	if err != nil {
 		return nil, err
 	}
-	r.processes = append(r.processes, w.Process)
-	return &target{name: "Wicket", address: w.Address, ca: w.CABundle, pid: w.PID(), protocol: gatekeeperProtocol{}, metricsURL: w.MetricsURL}, nil
+	return wicketTarget(w), nil
+}
+
+func wicketTarget(w *testcluster.Wicket) *target {
+	return &target{name: "Wicket", address: w.Address, ca: w.CABundle, pid: w.PID(), protocol: gatekeeperProtocol{}, metricsURL: w.MetricsURL}
 }
 
 // startGatekeeper leaves metrics on and Events off, as they ship.
 func (r *rig) startGatekeeper(ctx context.Context) (*target, error) {
-	ports, err := testcluster.FreePorts(2)
-	if err != nil {
-		return nil, err
-	}
-	t, err := r.startProcess(ctx, "Gatekeeper", func(port int, certDir string) (*testcluster.Process, error) {
-		return testcluster.StartProcess(r.Gatekeeper, []string{
-			"--kubeconfig=" + r.cluster.Kubeconfig, "--operation=" + r.operation, "--operation=generate", "--debug-use-fake-pod",
-			"--default-create-vap-for-templates=false", "--default-create-vap-binding-for-constraints=false",
-			"--disable-cert-rotation", "--cert-dir=" + certDir, "--host=127.0.0.1", fmt.Sprint("--port=", port),
-			fmt.Sprint("--health-addr=127.0.0.1:", ports[0]), fmt.Sprint("--prometheus-port=", ports[1]),
-		}, []string{"POD_NAME=gatekeeper", "POD_NAMESPACE=gatekeeper-system"})
+	var gatekeeper peer.Gatekeeper
+	t, err := r.startProcess(ctx, "Gatekeeper", func(port int, certDir string) (_ *testcluster.Process, err error) {
+		gatekeeper, err = peer.StartGatekeeper(ctx, r.cluster, r.Gatekeeper, certDir, "--operation="+r.operation, "--operation=generate",
+			"--default-create-vap-for-templates=false", "--default-create-vap-binding-for-constraints=false", "--host=127.0.0.1", fmt.Sprint("--port=", port))
+		return gatekeeper.Process, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	t.protocol, t.metricsURL = gatekeeperProtocol{}, fmt.Sprintf("http://127.0.0.1:%d/metrics", ports[1])
+	t.protocol, t.metricsURL = gatekeeperProtocol{}, gatekeeper.MetricsURL
 	return t, nil
 }
 

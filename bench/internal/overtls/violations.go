@@ -99,12 +99,7 @@ func sameViolations(p protocol, got, want []string) bool {
 
 // violations fails unless the target gives the workload's verdict.
 func (t *target) violations(ctx context.Context, w workload) ([]string, error) {
-	c, err := t.dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer c.close()
-	body, err := t.ask(c, w, t.protocol.request(w))
+	body, err := t.askOnce(ctx, w, t.protocol.request(w))
 	if err != nil {
 		return nil, err
 	}

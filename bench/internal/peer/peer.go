@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"path/filepath"
 
 	"github.com/wicket-policy/wicket/engine"
@@ -13,14 +12,31 @@ import (
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
-// Prepare creates the CRDs that either needs to start, and the Namespace gatekeeper-system.
-func Prepare(ctx context.Context, cluster *testcluster.Cluster) error {
+// Namespace is where the webhooks are at home.
+const Namespace = "gatekeeper-system"
+
+// StartCluster returns a control plane with what either needs to start, and with the CRDs in any further folders.
+func StartCluster(ctx context.Context, crds ...string) (*testcluster.Cluster, error) {
+	cluster, err := testcluster.Start(ctx, testcluster.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if err := prepare(ctx, cluster, crds); err != nil {
+		cluster.Stop()
+		return nil, err
+	}
+	return cluster, nil
+}
+
+func prepare(ctx context.Context, cluster *testcluster.Cluster, crds []string) error {
 	root, err := testcluster.Root()
 	if err != nil {
 		return err
 	}
-	if _, err := cluster.Kubectl(ctx, "create", "-f", filepath.Join(root, "crds")); err != nil {
-		return err
+	for _, folder := range append(crds, filepath.Join(root, "crds")) {
+		if _, err := cluster.Kubectl(ctx, "create", "-f", folder); err != nil {
+			return err
+		}
 	}
 	if _, err := cluster.Apply(ctx, clusterSetup()); err != nil {
 		return err
@@ -31,7 +47,7 @@ func Prepare(ctx context.Context, cluster *testcluster.Cluster) error {
 
 // clusterSetup has the Namespace of both webhooks, and the kinds in which Gatekeeper reports to itself.
 func clusterSetup() string {
-	all := "apiVersion: v1\nkind: Namespace\nmetadata: {name: gatekeeper-system}\n"
+	all := "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + Namespace + "}\n"
 	for _, of := range []string{"Config", "Constraint", "ConstraintTemplate", "ExpansionTemplate", "Mutator", "Provider"} {
 		all += fixture.CRD("status.gatekeeper.sh/v1beta1", of+"PodStatus")
 	}
@@ -65,15 +81,4 @@ func SplitLibrary(library []*engine.Object) (parts [2][]*engine.Object) {
 		}
 	}
 	return parts
-}
-
-// RequireLoopbackOnly keeps Gatekeeper, whose metrics port listens everywhere, off any network.
-func RequireLoopbackOnly() error {
-	interfaces, err := net.Interfaces()
-	for _, each := range interfaces {
-		if each.Flags&net.FlagUp != 0 && each.Flags&net.FlagLoopback == 0 {
-			return fmt.Errorf("the interface %s is up: run Gatekeeper in a network namespace with only loopback, as make bench does", each.Name)
-		}
-	}
-	return err
 }

@@ -18,42 +18,65 @@ import (
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
-// BatchSize is the most operations that etcd takes in one transaction.
-const BatchSize = 128
+// batchSize is the most operations that etcd takes in one transaction.
+const batchSize = 128
 
-// Object is one of Kubernetes' own types, with its kind set.
+// Object is one of Kubernetes' own types.
 type Object interface {
 	runtime.Object
 	metav1.Object
 }
 
-// Store writes objects straight to a folder of the cluster's etcd, which takes seconds where the API takes minutes.
-func Store(ctx context.Context, cluster *testcluster.Cluster, folder string, objects []Object) error {
+// Store writes objects straight to a cluster's etcd, which takes seconds where the API takes many minutes.
+type Store struct {
+	Cluster *testcluster.Cluster
+	queued  []stored
+}
+
+type stored struct {
+	key    string
+	object Object
+}
+
+// Add queues an object. folder is where etcd has its kind.
+func (s *Store) Add(folder string, o Object) {
+	s.queued = append(s.queued, stored{path.Join("/registry", folder, o.GetNamespace(), o.GetName()), o})
+}
+
+// Full reports whether the queue is worth a Flush.
+func (s *Store) Full() bool { return len(s.queued) >= 8*batchSize }
+
+// Flush writes what is queued, in order.
+func (s *Store) Flush(ctx context.Context) error {
 	serializer := protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
-	for batch := range slices.Chunk(objects, BatchSize) {
+	for batch := range slices.Chunk(s.queued, batchSize) {
 		var puts []map[string]map[string][]byte
-		for _, object := range batch {
-			value, err := runtime.Encode(serializer, object)
+		for _, each := range batch {
+			kinds, _, err := scheme.Scheme.ObjectKinds(each.object)
 			if err != nil {
 				return err
 			}
-			key := []byte(path.Join("/registry", folder, object.GetNamespace(), object.GetName()))
-			puts = append(puts, map[string]map[string][]byte{"request_put": {"key": key, "value": value}})
+			each.object.GetObjectKind().SetGroupVersionKind(kinds[0])
+			value, err := runtime.Encode(serializer, each.object)
+			if err != nil {
+				return err
+			}
+			puts = append(puts, map[string]map[string][]byte{"request_put": {"key": []byte(each.key), "value": value}})
 		}
-		if err := Transact(ctx, cluster, map[string]any{"success": puts}); err != nil {
+		if err := s.transact(ctx, puts); err != nil {
 			return err
 		}
 	}
+	s.queued = nil
 	return nil
 }
 
-// Transact sends one transaction to the cluster's etcd.
-func Transact(ctx context.Context, cluster *testcluster.Cluster, transaction any) error {
-	body, err := json.Marshal(transaction)
+func (s *Store) transact(ctx context.Context, operations []map[string]map[string][]byte) error {
+	body, err := json.Marshal(map[string]any{"success": operations})
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, cluster.EtcdURL+"/v3/kv/txn", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Cluster.EtcdURL+"/v3/kv/txn", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
