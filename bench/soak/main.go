@@ -26,6 +26,9 @@ func main() {
 }
 
 func run(ctx context.Context, duration time.Duration, perSecond float64) error {
+	if perSecond <= 0 {
+		return fmt.Errorf("-rate: at %v a second nothing is sent", perSecond)
+	}
 	binary, err := testcluster.BuildBinary(ctx)
 	if err != nil {
 		return err

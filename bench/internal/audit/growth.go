@@ -52,21 +52,30 @@ func (c Config) measureGrowth(ctx context.Context, fill *filler) error {
 }
 
 func (c Config) measureBoth(ctx context.Context, cluster *testcluster.Cluster, pods int, set policySet) error {
-	row := func(audit string, m measurement) {
-		fmt.Fprintf(c.Out, "| %d | %d | %s | %s | %d | %.1f s | %.1f s | %.0f MB |\n",
+	var first measurement
+	// row prints a scan that has covered the cluster, and found what the first did.
+	row := func(audit string, m measurement) error {
+		if first.objects == 0 {
+			first = m
+		}
+		if m.objects < pods || m.violations == 0 || m.violations != first.violations {
+			return fmt.Errorf("with %d Pods, %s found %d violations in %d objects, and the first scan %d in %d",
+				pods, audit, m.violations, m.objects, first.violations, first.objects)
+		}
+		_, err := fmt.Fprintf(c.Out, "| %d | %d | %s | %s | %d | %.1f s | %.1f s | %.0f MB |\n",
 			pods, m.objects, set.name, audit, m.violations, m.duration.Seconds(), m.cpu.Seconds(), m.megabytes())
+		return err
 	}
-	var server measurement
 	// A webhook changes how often garbage is collected. The second server finds the reports of the first.
 	for _, operations := range []string{"audit", "audit,webhook"} {
-		var err error
-		if server, err = c.runServer(ctx, cluster, set, operations); err != nil {
+		server, err := c.runServer(ctx, cluster, set, operations)
+		if err == nil {
+			err = row("`serve --operation="+operations+"`", server)
+		}
+		if err != nil {
 			return err
 		}
-		if server.objects < pods {
-			return fmt.Errorf("the server reviewed %d objects in a cluster of %d Pods", server.objects, pods)
-		}
-		if row("`serve --operation="+operations+"`", server); set.readsNodes {
+		if set.readsNodes {
 			fmt.Fprintf(c.Out, "| %d | | %s | then one Node change | | | %d ms, %.2f%% of the scan | |\n",
 				pods, set.name, server.nodeChange.Milliseconds(), 100*server.nodeChange.Seconds()/server.cpu.Seconds())
 		}
@@ -78,10 +87,5 @@ func (c Config) measureBoth(ctx context.Context, cluster *testcluster.Cluster, p
 	if err != nil {
 		return err
 	}
-	if command.objects < pods || command.violations != server.violations {
-		return fmt.Errorf("with %d Pods, wicket audit found %d violations in %d objects, and the server %d in %d",
-			pods, command.violations, command.objects, server.violations, server.objects)
-	}
-	row("`wicket audit`", command)
-	return nil
+	return row("`wicket audit`", command)
 }

@@ -89,8 +89,8 @@ func (m *measurement) count(path string) error {
 	return nil
 }
 
-// runServer times the first scan of `wicket serve`. Its processor time runs from when the server is ready
-// until the scan is published. Its memory is the peak from the server's start to the last change of a Node.
+// runServer times the first scan of `wicket serve`. Its processor time runs from the server's start until it has
+// written its reports and is at rest. Its memory is the peak from the start to the last change of a Node.
 func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set policySet, operations string) (m measurement, err error) {
 	w, err := peer.StartWicket(ctx, cluster, c.Wicket, metav1.NamespaceDefault,
 		append([]string{"--operation=" + operations, "--audit-interval=3600", "--emit-audit-events=false", "--log-level=WARNING"}, set.args...)...)
@@ -98,7 +98,6 @@ func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set
 		return m, err
 	}
 	defer func() { err = cmp.Or(err, w.Stop()) }()
-	ready := peer.CPUTime(w.PID())
 	published := func(metrics peer.Metrics) bool {
 		scans := metrics.Sum("gatekeeper_audit_duration_seconds_count")
 		if scans > 0 && m.duration == 0 {
@@ -110,8 +109,8 @@ func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set
 	if err := watchMetrics(ctx, w.Process, w.MetricsURL, published); err != nil {
 		return m, err
 	}
-	m.cpu = peer.CPUTime(w.PID()) - ready
-	if _, err := cpuAtRest(ctx, w.PID()); err != nil {
+	// The metrics show a scan before its reports are written.
+	if m.cpu, err = cpuAtRest(ctx, w.PID()); err != nil {
 		return m, err
 	}
 	if set.readsNodes {

@@ -41,7 +41,7 @@ spec:
   parameters: {groupLabel: team, budget: {requests.cpu: 1M}, budgets: {%s}}
 `
 
-// Run prints a row for each size.
+// Run prints a row for each size. It fails if a quota that fits is refused.
 func Run(ctx context.Context, wicket string, out io.Writer) error {
 	cluster, err := testcluster.Start(ctx, testcluster.Options{})
 	if err != nil {
@@ -55,12 +55,15 @@ func Run(ctx context.Context, wicket string, out io.Writer) error {
 	for _, size := range []int{few, many} {
 		r, err := s.measure(ctx, wicket, size)
 		if err != nil {
-			return fmt.Errorf("budgets beside %d quotas: %w", size, err)
+			return errors.Join(table.Flush(), fmt.Errorf("beside %d quotas: %w", size, err))
 		}
 		if size == few {
 			first = r.cpu
 		}
 		fmt.Fprintf(table, "%d\t%v\t%.2f×\t%d\t%d\t\n", size, (r.cpu / creates).Round(10*time.Microsecond), float64(r.cpu)/float64(first), r.refused.Load(), r.late.Load())
+		if r.refusal != nil {
+			return errors.Join(table.Flush(), fmt.Errorf("a quota that fits was refused: %w", r.refusal))
+		}
 	}
 	return table.Flush()
 }
@@ -74,6 +77,8 @@ type site struct {
 type result struct {
 	cpu           time.Duration
 	refused, late atomic.Int64
+	// refusal is the first.
+	refusal error
 }
 
 func (s *site) measure(ctx context.Context, wicket string, size int) (*result, error) {
@@ -86,18 +91,19 @@ func (s *site) measure(ctx context.Context, wicket string, size int) (*result, e
 	}
 	defer stop()
 	r, before := &result{}, peer.CPUTime(w.PID())
-	_ = inParallel(size, size+creates, func(i int) error {
+	r.refusal = inParallel(size, size+creates, func(i int) error {
 		start := time.Now()
-		if s.createQuota(ctx, i, fmt.Sprint("quota-", i), 1) != nil {
+		err := s.createQuota(ctx, i, fmt.Sprint("quota-", i), 1)
+		if err != nil {
 			r.refused.Add(1)
 		}
 		if time.Since(start) > timeout {
 			r.late.Add(1)
 		}
-		return nil
+		return err
 	})
 	r.cpu, s.quotas = peer.CPUTime(w.PID())-before, size+creates
-	if r.refused.Load() > 0 {
+	if r.refusal != nil {
 		return r, nil
 	}
 	return r, inParallel(0, teams, func(i int) error { return s.expectRoom(ctx, i, 0) })

@@ -38,7 +38,7 @@ func SpinIfAsked() {
 }
 
 // Burst sends valid Pods from many clients at once to the built-in policies, on an idle machine
-// and on one with three busy processes for every two cores, and prints what became of them.
+// and on one with three busy processes for every two cores, and prints what became of them. It fails if one is denied.
 func (c Config) Burst(ctx context.Context, out io.Writer) error {
 	loads, err := workloads(c.Pod, false)
 	if err != nil {
@@ -60,6 +60,7 @@ func (c Config) Burst(ctx context.Context, out io.Writer) error {
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "Burst of %d valid Pods: busy processes\tclients\tadmitted\ttold to retry\tdenied\tmedian\tp99\t\n", burstPods)
+	var denied, late int64
 	for _, busy := range []int{0, (3*runtime.NumCPU() + 1) / 2} {
 		for _, clients := range []int{256, 512} {
 			b, err := t.burst(ctx, valid, clients, busy)
@@ -68,14 +69,21 @@ func (c Config) Burst(ctx context.Context, out io.Writer) error {
 			}
 			fmt.Fprintf(table, "%d\t%d\t%d\t%d\t%d\t%v\t%v\t\n", busy, clients, b.admitted.Load(), b.retry.Load(), b.denied.Load(),
 				b.percentile(50).Round(time.Millisecond), b.percentile(99).Round(time.Millisecond))
+			denied, late = denied+b.denied.Load(), late+b.late.Load()
 		}
 	}
-	return table.Flush()
+	if late > 0 {
+		fmt.Fprintf(table, "%d more were allowed only after %v, when the API server would have given up.\n", late, burstTimeout)
+	}
+	if err = table.Flush(); denied > 0 {
+		err = fmt.Errorf("%d valid Pods were denied", denied)
+	}
+	return err
 }
 
 type burst struct {
 	sample
-	admitted, retry, denied atomic.Int64
+	admitted, late, retry, denied atomic.Int64
 }
 
 func (t *target) burst(ctx context.Context, w workload, clients, busy int) (*burst, error) {
@@ -112,19 +120,23 @@ func (b *burst) send(ctx context.Context, t *target, w workload, latencies []tim
 	defer c.close()
 	r := w.request()
 	for i := range latencies {
-		r.Number(t.sent.Add(1))
+		number := r.Number(t.sent.Add(1))
 		start := time.Now()
 		body, err := c.exchange(r)
 		if err != nil {
 			return err
 		}
 		switch latencies[i] = time.Since(start); {
-		case bytes.Contains(body, []byte(`"allowed":true`)):
-			b.admitted.Add(1)
+		case !bytes.Contains(body, number):
+			return fmt.Errorf("the response is not to request %s: %s", number, body)
 		case bytes.Contains(body, []byte(`"code":429`)):
 			b.retry.Add(1)
-		default:
+		case !bytes.Contains(body, []byte(`"allowed":true`)):
 			b.denied.Add(1)
+		case latencies[i] > w.timeout:
+			b.late.Add(1)
+		default:
+			b.admitted.Add(1)
 		}
 	}
 	return nil

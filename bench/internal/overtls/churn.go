@@ -165,9 +165,15 @@ func (r *churnRun) measure(ctx context.Context, s scene, change func(context.Con
 	if err = errors.Join(err, group.Wait()); err != nil {
 		return cost{}, err
 	}
+	// The changes that the webhook has yet to see are part of their cost.
+	if change != nil {
+		if err := r.settle(ctx, s); err != nil {
+			return cost{}, err
+		}
+	}
 	used = peer.CPUTime(r.wicket.PID()) - used
 	after, err := r.allocated(ctx)
-	return cost{used / time.Duration(reviews), (after - allocated) / float64(reviews)}, errors.Join(err, r.settle(ctx, s))
+	return cost{used / time.Duration(reviews), (after - allocated) / float64(reviews)}, err
 }
 
 // review sends an object that the webhook has not seen, and wants the same answer as for all the others.

@@ -48,14 +48,11 @@ func (r *rig) start(ctx context.Context) ([]*target, error) {
 	return targets, peer.ApplyLibrary(ctx, r.cluster, r.Library)
 }
 
-// startWicket leaves metrics and Events as they ship.
+// startWicket leaves metrics and Events as they ship. It also makes the constraints' CRDs, so that no peer pays for that.
 func (r *rig) startWicket(ctx context.Context) (*target, error) {
-	args := []string{"--operation=" + r.operation}
+	args := []string{"--operation=" + r.operation, "--operation=generate"}
 	if r.Library != nil || r.operation != "webhook" {
 		args = append(args, "--no-defaults")
-	}
-	if r.Gatekeeper == "" {
-		args = append(args, "--operation=generate") // Two makers of CRDs would undo each other's work.
 	}
 	w, err := peer.StartWicket(ctx, r.cluster, r.Wicket, peer.Namespace, args...)
 	if err != nil {
@@ -72,8 +69,7 @@ func wicketTarget(w *testcluster.Wicket) *target {
 func (r *rig) startGatekeeper(ctx context.Context) (*target, error) {
 	var gatekeeper peer.Gatekeeper
 	t, err := r.startProcess(ctx, "Gatekeeper", func(port int, certDir string) (_ *testcluster.Process, err error) {
-		gatekeeper, err = peer.StartGatekeeper(ctx, r.cluster, r.Gatekeeper, certDir, "--operation="+r.operation, "--operation=generate",
-			"--default-create-vap-for-templates=false", "--default-create-vap-binding-for-constraints=false", "--host=127.0.0.1", fmt.Sprint("--port=", port))
+		gatekeeper, err = peer.StartGatekeeper(ctx, r.cluster, r.Gatekeeper, certDir, "--operation="+r.operation, "--host=127.0.0.1", fmt.Sprint("--port=", port))
 		return gatekeeper.Process, err
 	})
 	if err != nil {
