@@ -74,7 +74,21 @@ func (a *activation) evaluate(code *expression) slot {
 		}
 		a.declined = true
 	}
+	if a.interpreted {
+		return slot{boxed: a.contained(code)}
+	}
 	return slot{boxed: code.program.Exec(&a.frame)}
+}
+
+// contained runs cel-go as the API server does, where a panic is an error of just that expression.
+func (a *activation) contained(code *expression) (result ref.Val) {
+	err := guard(func() { result = code.program.Exec(&a.frame) })
+	if errors.Is(err, errPanic) {
+		return types.WrapErr(err)
+	} else if err != nil {
+		panic(stop{err})
+	}
+	return result
 }
 
 func (a *activation) run(code *expression) ref.Val {
@@ -156,7 +170,10 @@ func (a *activation) unwrap(v ref.Val) value.Value {
 // variables is an activation as the CEL value `variables`.
 type variables activation
 
-func (v *variables) Type() ref.Type                 { return types.MapType }
+func (v *variables) Type() ref.Type {
+	return types.NewTypeValue(variablesType, traits.IndexerType, traits.FieldTesterType)
+}
+
 func (v *variables) Value() any                     { return v }
 func (v *variables) Equal(other ref.Val) ref.Val    { return types.Bool(other == ref.Val(v)) }
 func (v *variables) ConvertToType(ref.Type) ref.Val { return types.NoSuchOverloadErr() }

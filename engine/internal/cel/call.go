@@ -24,10 +24,12 @@ type callee struct {
 func calleeOf(name, overload string, all interpreter.Dispatcher) (c callee, found bool) {
 	c.price = priceOf(name)
 	switch name {
-	case operators.Equals, operators.NotEquals:
-		c.function = &functions.Overload{Binary: func(a, b ref.Val) ref.Val {
-			return types.Bool((types.Equal(a, b) == types.True) == (name == operators.Equals))
-		}}
+	case operators.Equals:
+		c.function = &functions.Overload{Binary: types.Equal}
+		return c, true
+	case operators.NotEquals:
+		// Unlike ==, it takes an error of the comparison for a difference.
+		c.function = &functions.Overload{Binary: func(a, b ref.Val) ref.Val { return types.Bool(types.Equal(a, b) != types.True) }}
 		return c, true
 	case operators.Conditional, operators.Index, operators.OptIndex, operators.OptSelect:
 		return c, false

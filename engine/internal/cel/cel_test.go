@@ -87,6 +87,10 @@ func TestViolations(t *testing.T) {
 			{"expression": " 1 > 2 "}, {"expression": "true"}]`,
 			want: []string{"of web", "blank", "multiline", "failed", "untyped", "failed expression: 1 > 2"}},
 		{name: "an error fails", source: failing, want: []string{"expression 'object.nothing == 1' resulted in error: no such key: nothing"}},
+		{name: "an error quotes no list or map", source: `"validations": [{"expression": "(object.spec.args + object.spec.containers).join() == 'x'"},
+			{"expression": "(object.spec.args + [object.spec.ports]).join() == 'x'"}]`, want: []string{
+			"expression '(object.spec.args + object.spec.containers).join() == 'x'' resulted in error: join: invalid input: {...}",
+			"expression '(object.spec.args + [object.spec.ports]).join() == 'x'' resulted in error: join: invalid input: [...]"}},
 		{name: "an error is ignored", source: `"failurePolicy": "Ignore", ` + failing},
 		{name: "a false condition skips", source: `"matchCondition": [{"expression": "object.x == 1"}, {"expression": "false"}], ` + failing},
 		{name: "the plural works too", source: `"matchConditions": [{"expression": "false"}], ` + failing},
@@ -156,5 +160,12 @@ func TestEvaluationStops(t *testing.T) {
 	cancel()
 	if _, err := policy.Eval(ctx, evaluator.Input{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancellation: got %v", err)
+	}
+}
+
+func TestASumLeavesItsOperandsAlone(t *testing.T) {
+	const sums = "[bytes(string(object.kind))].all(b, [b + b'x', b + b'y'] == [b'Podx', b'Pody'])"
+	if got := violationsOf(t, newEnvironment(t), sums, value.NewObject(value.Pair("object", parse(t, pod)))); len(got) > 0 {
+		t.Errorf("got %v", got)
 	}
 }

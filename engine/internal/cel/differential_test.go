@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/wicket-policy/wicket/engine/internal/schedule"
 	"github.com/wicket-policy/wicket/engine/internal/value"
@@ -72,6 +73,9 @@ func identical(want, got ref.Val) bool {
 	switch want := want.(type) {
 	case types.Double:
 		return want == got || (math.IsNaN(float64(want)) && math.IsNaN(float64(got.(types.Double))))
+	case *apiservercel.Quantity:
+		// Kubernetes gives this type to a sum, which is then not equal even to itself.
+		return want.Quantity.Equal(*quantityIn(got))
 	case traits.Lister:
 		same := want.Size() == got.(traits.Lister).Size()
 		for i := types.IntZero; same && i < want.Size().(types.Int); i++ {
@@ -89,7 +93,7 @@ type generator struct {
 }
 
 // forms has the templates of each type. A capital in angle brackets stands for an expression of that type:
-// Bool, Int, String, List or Dyn. <v> binds a loop's variable for the rest of the template.
+// Bool, Int, String, List, Quantity, Optional or Dyn. <v> binds a loop's variable for the rest of the template.
 func forms() map[string][]string {
 	return map[string][]string{
 		"B": {
@@ -97,6 +101,7 @@ func forms() map[string][]string {
 			"<D> in <L>", "<S> in <D>", "has(<D>.name)", "has(<D>.spec.on)", "<S>.startsWith(<S>)", "<S>.endsWith(<S>)", "<S>.contains(<S>)",
 			"<S>.matches(<S>)", "<L>.all(<v>, <B>)", "<L>.exists(<v>, <B>)", "<L>.exists_one(<v>, <B>)", "<L>.all(<v>, <v>, <B>)",
 			"object.spec.only.exists(<v>, <v>, <B>)", "<D>.?name.hasValue()", "sets.contains(<L>, <L>)", "isQuantity(<S>) && quantity(<S>).isInteger()",
+			"<Q>.isLessThan(<Q>)", "<Q> == <Q>", "<Q> != <D>", "<O> == <O>", "<L> == <L>", "type(<D>) == type(<D>)", "bytes(<S>) + b'a' == bytes(<S>)",
 		},
 		"I": {"size(<L>)", "size(<S>)", "size(<D>)", "<I> + <I>", "<I> + <I> + <I>", "<I> - <I>", "<I> * <I>", "<I> / <I>", "int(<D>)", "<S>.indexOf(<S>)"},
 		"S": {
@@ -110,7 +115,10 @@ func forms() map[string][]string {
 		"D": {
 			"dyn(<B>)", "dyn(<I>)", "dyn(<S>)", "dyn(<L>)", "<D>.name", "<D>[<S>]", "<L>[<I>]", "<D>[<D>]", "dyn({'name': <D>, <S>: <D>}.name)", "dyn({'name': <D>})",
 			"<D>.?name.orValue(<D>)", "<D>.?spec.ports[?<I>].orValue(<D>)", "<D>[?<D>].or(<D>.?cpu).orValue(<D>)", "<D>.?spec.?none.name.orValue(<D>)", "<B> ? <D> : <D>", "<D> + <D>",
+			"dyn(<Q>)", "dyn(<Q>.compareTo(<Q>))", "<O>.orValue(<D>)", "<O>.value()", "<L>.min()", "<L>.sum()", "<D> * <D>",
 		},
+		"Q": {"quantity(<S>)", "<Q>.add(<Q>)", "<Q>.sub(<I>)", "<B> ? <Q> : <Q>"},
+		"O": {"<D>.?name", "<D>[?<D>]", "<L>[?<I>]", "<O>.name", "<O>.or(<O>)", "optional.ofNonZeroValue(<D>)", "<O>.optMap(<v>, <D>)", "<L>.first()"},
 	}
 }
 
@@ -121,6 +129,8 @@ func leaves() map[string][]string {
 		"S": {"''", "'a'", "'name'", "'é'", "'^w'", "'1k'", "object.metadata.name", "object.spec.args[0]"},
 		"L": {"[]", "object.spec.ports", "object.spec.args", "object.spec.containers", "[dyn(1), dyn('a'), dyn(null)]"},
 		"D": {"object", "object.spec.none", "object.spec.ratio", "object.spec.only", "object.spec.containers[0]", "object.spec.absent", "dyn(80.0)", "dyn(80)", "dyn(1u)"},
+		"Q": {"quantity('1Gi')", "quantity('500m')", "quantity('2')"},
+		"O": {"optional.none()", "object.?spec", "object.?absent", "object.spec.?args", "object.spec.?none"},
 	}
 }
 

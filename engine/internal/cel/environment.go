@@ -39,6 +39,9 @@ func NewEnvironment() (*Environment, error) {
 	e := &Environment{base: set.StoredExpressionsEnv(), functions: interpreter.NewDispatcher(), patterns: lru.New(keptPatterns)}
 	for name, function := range e.base.Functions() {
 		bindings, err := function.Bindings()
+		for i, binding := range bindings {
+			bindings[i] = pure(name, binding)
+		}
 		if err == nil {
 			err = e.functions.Add(bindings...)
 		}
@@ -48,6 +51,8 @@ func NewEnvironment() (*Environment, error) {
 	}
 	return e, nil
 }
+
+const variablesType = "kubernetes.variables"
 
 // scope is the environment of one template, whose variables are declared one by one.
 type scope struct {
@@ -59,7 +64,7 @@ type scope struct {
 }
 
 func (e *Environment) newScope() (*scope, error) {
-	s := &scope{environment: e, variables: apiservercel.NewObjectType("kubernetes.variables", map[string]*apiservercel.DeclField{})}
+	s := &scope{environment: e, variables: apiservercel.NewObjectType(variablesType, map[string]*apiservercel.DeclField{})}
 	provider := apiservercel.NewDeclTypeProvider(s.variables)
 	provider.SetRecognizeKeywordAsFieldName(true)
 	options, err := provider.EnvOptions(e.base.CELTypeProvider())

@@ -74,6 +74,8 @@ func (a *activation) release() {
 	pool.Put(a)
 }
 
+var errPanic = errors.New("internal error")
+
 func guard(f func()) (err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -81,7 +83,7 @@ func guard(f func()) (err error) {
 		case stop:
 			err = r.err
 		default:
-			err = fmt.Errorf("internal error: %v", r)
+			err = fmt.Errorf("%w: %v", errPanic, r)
 		}
 	}()
 	f()
@@ -92,8 +94,8 @@ func guard(f func()) (err error) {
 // every other error is a violation, or nothing, as the failure policy says.
 func (p *Policy) Eval(ctx context.Context, in evaluator.Input) ([]evaluator.Violation, error) {
 	violations, declined, err := p.attempt(ctx, in, false)
-	if declined && err != nil && !interrupted(err) {
-		// Only cel-go can tell whether the expressions themselves are over the budget.
+	if err != nil && !interrupted(err) && (declined || errors.Is(err, errPanic)) {
+		// Only cel-go can tell whether the expressions themselves are over the budget, and which of them panics.
 		violations, _, err = p.attempt(ctx, in, true)
 	}
 	if interrupted(err) {

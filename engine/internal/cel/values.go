@@ -118,6 +118,9 @@ func (o *object) IsZeroValue() bool                           { return o.v.Len()
 func (o *object) ConvertToNative(t reflect.Type) (any, error) { return native(o.v).ConvertToNative(t) }
 func (o *object) ConvertToType(t ref.Type) ref.Val            { return native(o.v).ConvertToType(t) }
 
+// String is for errors. It leaves out the content, which may be a Secret's.
+func (o *object) String() string { return "{...}" }
+
 func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	if name, ok := key.(types.String); ok {
 		if field := o.v.Field(string(name)); field.Defined() {
@@ -166,6 +169,9 @@ func (l *list) IsZeroValue() bool                           { return l.v.Len() =
 func (l *list) ConvertToNative(t reflect.Type) (any, error) { return native(l.v).ConvertToNative(t) }
 func (l *list) ConvertToType(t ref.Type) ref.Val            { return native(l.v).ConvertToType(t) }
 func (l *list) Iterator() traits.Iterator                   { return &iterator{list: l, rest: l.v.Elems()} }
+
+// String is for errors, like that of an object.
+func (l *list) String() string { return "[...]" }
 
 func (l *list) elements() traits.Lister {
 	elems := make([]ref.Val, l.v.Len())
