@@ -112,7 +112,11 @@ func (g *generator) ref() string {
 }
 
 func (g *generator) term(depth int) string {
-	switch n := g.IntN(20); {
+	switch n := g.IntN(23); {
+	case n >= 20 && depth > 0:
+		return fmt.Sprintf(g.pick(`$"{%s}-{%s}"`, "(%s in %s)", "(%s != %s)", "[count(%s), %s]", "max([%s, %s])", "sort([%s, %s])", "object.remove(%s, [%s])",
+			`concat("/", [%s, %s])`, "object.get(%s, %s, 0)", "[object.keys(%s), %s][0]", "json.marshal([%s, %s])", "{%s, %s}[1]", `upper(trim(sprintf("%%v", [%s]), lower(%s)))`),
+			opaque(g.term(depth-1)), opaque(g.term(0)))
 	case n < 2:
 		return g.scalar()
 	case depth == 0 || n < 11:
@@ -151,7 +155,11 @@ func (g *generator) loop() string {
 }
 
 func (g *generator) statement(depth int) string {
-	switch n := g.IntN(20); {
+	switch n := g.IntN(25); {
+	case n >= 22 && depth > 0:
+		return fmt.Sprintf(g.pick("not %[1]s%.0[2]s", "%s or %s", "%s or %s", "%s and %s", "not (%s or %s)"), g.block(depth-1), g.block(depth-1))
+	case n >= 20:
+		return g.call()
 	case n < 4:
 		return g.loop()
 	case n < 7:
@@ -173,6 +181,18 @@ func (g *generator) statement(depth int) string {
 		return fmt.Sprintf("every %s in %s { %s }", g.bind(), domain, g.using(len(g.bound)-1, g.statement(depth-1)))
 	}
 	return g.ref()
+}
+
+// block is a body whose variables end with it.
+func (g *generator) block(depth int) string {
+	defer g.scope()()
+	return "{ " + g.body(depth) + " }"
+}
+
+// call is a statement that calls a function, perhaps with its result as the last argument.
+func (g *generator) call() string {
+	name := g.pick(append([]string{"is_object", "is_array", "count"}, g.functions...)...)
+	return fmt.Sprintf(g.pick("%s(%s)%.0s", "not %s(%s)%.0s", "%s(%s, %s)", "not %s(%s, %s)"), name, g.ref(), g.ref())
 }
 
 func (g *generator) body(depth int) string {
@@ -216,7 +236,7 @@ func (g *generator) open(params ...string) {
 
 func (g *generator) policy() string {
 	g.overrides = g.IntN(8) == 0
-	text := "package generated\n"
+	text := "package generated\n" + g.pick("import future.keywords\n", "import future.keywords.and\nimport future.keywords.not\nimport future.keywords.or\n")
 	for i := range g.IntN(5) {
 		name := fmt.Sprint("r", i)
 		var params []string
