@@ -17,6 +17,7 @@ import (
 	"github.com/wicket-policy/wicket/bench/internal/inprocess"
 	"github.com/wicket-policy/wicket/bench/internal/overtls"
 	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/bench/internal/size"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
@@ -26,6 +27,9 @@ type options struct {
 	only, profile                      string
 	pods                               audit.Sizes
 	duration                           time.Duration
+	// Only a test sets these.
+	size size.Set
+	rest time.Duration
 }
 
 // begin does not return in a copy of this program that a part has started.
@@ -37,7 +41,7 @@ func begin() {
 
 func main() {
 	begin()
-	o := options{pods: audit.Sizes{20_000}}
+	o := options{pods: audit.Sizes{20_000}, size: size.Full(), rest: audit.FullRest}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.StringVar(&o.wicket, "wicket", "bin/wicket", "the wicket `binary`")
 	flags.StringVar(&o.library, "library", "", "a checkout of gatekeeper-library, to use in place of the built-in policies")

@@ -29,10 +29,10 @@ type part struct {
 type needs map[string]string
 
 func (o options) parts(pod []byte, library inprocess.Library) []part {
-	engine := inprocess.Config{Wicket: o.wicket, Gator: o.gator, Pod: pod, Library: library, Duration: o.duration}
+	engine := inprocess.Config{Wicket: o.wicket, Gator: o.gator, Pod: pod, Library: library, Duration: o.duration, Size: o.size}
 	servers := overtls.Config{
 		Wicket: o.wicket, Gatekeeper: o.gatekeeper, Kyverno: o.kyverno, KyvernoCRDs: o.kyvernoCRDs,
-		Pod: pod, Library: library.Policies(), Duration: o.duration,
+		Pod: pod, Library: library.Policies(), Duration: o.duration, Size: o.size,
 	}
 	// The built-ins do not run in Gatekeeper.
 	var forGatekeeper needs
@@ -47,9 +47,11 @@ func (o options) parts(pod []byte, library inprocess.Library) []part {
 		{name: "gator", rows: engine.AgainstGator, peer: o.gator, needs: needs{"GATOR": o.gator, "LIBRARY": o.library}},
 		{name: "burst", table: servers.Burst},
 		{name: "churn", table: servers.Churn},
-		{name: "budgets", table: func(ctx context.Context, out io.Writer) error { return budgets.Run(ctx, o.wicket, out) }},
+		{name: "budgets", table: func(ctx context.Context, out io.Writer) error {
+			return budgets.Run(ctx, o.wicket, o.size.Nodes, o.size.Creates, out)
+		}},
 		{name: "audit", table: func(ctx context.Context, out io.Writer) error {
-			return audit.Run(ctx, audit.Config{Wicket: o.wicket, Pods: o.pods, Command: true, Out: out})
+			return audit.Run(ctx, audit.Config{Wicket: o.wicket, Pods: o.pods, Command: true, Rest: o.rest, Out: out})
 		}},
 		{name: "mutation", table: servers.Mutation},
 		{name: "tls", table: servers.Validation, peer: o.gatekeeper, needs: forGatekeeper},

@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	config := audit.Config{Pods: audit.Sizes{10_000, 100_000}, Out: os.Stdout}
+	config := audit.Config{Pods: audit.Sizes{10_000, 100_000}, Rest: audit.FullRest, Out: os.Stdout}
 	flags := flag.NewFlagSet("audit", flag.ExitOnError)
 	flags.StringVar(&config.Wicket, "wicket", "bin/wicket", "the wicket `binary`")
 	dir := flags.String("library", "", "a checkout of gatekeeper-library")

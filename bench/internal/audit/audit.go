@@ -16,8 +16,12 @@ import (
 	"github.com/wicket-policy/wicket/engine"
 )
 
-// timeLimit ends a run in which something never finishes.
-const timeLimit = 45 * time.Minute
+const (
+	// timeLimit ends a run in which something never finishes.
+	timeLimit = 45 * time.Minute
+	// FullRest outlasts the pauses in the work of a server.
+	FullRest = 2 * time.Second
+)
 
 // Config says what to measure.
 type Config struct {
@@ -30,7 +34,9 @@ type Config struct {
 	ComparePods int
 	// Command has `wicket audit` measured too, and its total compared with the server's.
 	Command bool
-	Out     io.Writer
+	// Rest is how long a server must be idle for its work to count as done.
+	Rest time.Duration
+	Out  io.Writer
 }
 
 // Sizes are numbers of Pods, in rising order. As a flag they have commas between.

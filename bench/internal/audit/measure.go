@@ -110,11 +110,11 @@ func (c Config) runServer(ctx context.Context, cluster *testcluster.Cluster, set
 		return m, err
 	}
 	// The metrics show a scan before its reports are written.
-	if m.cpu, err = cpuAtRest(ctx, w.PID()); err != nil {
+	if m.cpu, err = c.cpuAtRest(ctx, w.PID()); err != nil {
 		return m, err
 	}
 	if set.readsNodes {
-		if m.nodeChange, err = changeNodes(ctx, cluster, w); err != nil {
+		if m.nodeChange, err = c.changeNodes(ctx, cluster, w); err != nil {
 			return m, err
 		}
 	}

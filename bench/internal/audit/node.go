@@ -16,19 +16,18 @@ import (
 const (
 	nodeChanges   = 4
 	nodeTimeLimit = 10 * time.Minute
-	// A process is at rest once it has used no more than restingCPU in restingTime.
-	restingTime = 2 * time.Second
-	restingCPU  = 30 * time.Millisecond
+	// A process is at rest once it has used no more than restingCPU in Config.Rest.
+	restingCPU = 30 * time.Millisecond
 )
 
 // cpuAtRest waits for a process to finish its work, and returns its processor time so far.
-func cpuAtRest(ctx context.Context, pid int) (time.Duration, error) {
+func (c Config) cpuAtRest(ctx context.Context, pid int) (time.Duration, error) {
 	for {
 		before := peer.CPUTime(pid)
 		select {
 		case <-ctx.Done():
 			return 0, ctx.Err()
-		case <-time.After(restingTime):
+		case <-time.After(c.Rest):
 		}
 		if now := peer.CPUTime(pid); now-before <= restingCPU {
 			return now, nil
@@ -38,7 +37,7 @@ func cpuAtRest(ctx context.Context, pid int) (time.Duration, error) {
 
 // changeNodes adds and removes in turn the Node for which a Deployment waits. It returns all the processor
 // time of the server for one change, from before it until the server has published the result and is at rest.
-func changeNodes(ctx context.Context, cluster *testcluster.Cluster, w *testcluster.Wicket) (time.Duration, error) {
+func (c Config) changeNodes(ctx context.Context, cluster *testcluster.Cluster, w *testcluster.Wicket) (time.Duration, error) {
 	nodes, node := cluster.Client.CoreV1().Nodes(), newNode(99999, absentPool)
 	node.UID = ""
 	ctx, cancel := context.WithTimeoutCause(ctx, nodeTimeLimit, errors.New("the results do not follow"))
@@ -57,7 +56,7 @@ func changeNodes(ctx context.Context, cluster *testcluster.Cluster, w *testclust
 			err = watchMetrics(ctx, w.Process, w.MetricsURL, func(now peer.Metrics) bool { return unschedulable(now) != before })
 		}
 		if err == nil {
-			end, err = cpuAtRest(ctx, w.PID())
+			end, err = c.cpuAtRest(ctx, w.PID())
 		}
 		if err != nil {
 			return 0, fmt.Errorf("change a Node: %w", cmp.Or(context.Cause(ctx), err))

@@ -23,11 +23,8 @@ import (
 )
 
 const (
-	few, many = 500, 5000
-	teams     = 10
-	parallel  = 20
-	// creates are timed. Each team has room for its share of them, and for no Pod more.
-	creates = 400
+	teams    = 10
+	parallel = 20
 	// timeout is the chart's timeoutSeconds.
 	timeout = 3 * time.Second
 )
@@ -41,8 +38,8 @@ spec:
   parameters: {groupLabel: team, budget: {requests.cpu: 1M}, budgets: {%s}}
 `
 
-// Run prints a row for each size. It fails if a quota that fits is refused.
-func Run(ctx context.Context, wicket string, out io.Writer) error {
+// Run times some creates beside a tenth of many quotas, and then beside all. It fails if a quota that fits is refused.
+func Run(ctx context.Context, wicket string, many, creates int, out io.Writer) error {
 	cluster, err := testcluster.Start(ctx, testcluster.Options{})
 	if err != nil {
 		return err
@@ -50,17 +47,17 @@ func Run(ctx context.Context, wicket string, out io.Writer) error {
 	defer cluster.Stop()
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "%d quotas created %d at a time, under a budget by team: quotas before\tCPU a create\tratio\trefused\tover %v\t\n", creates, parallel, timeout)
-	s := &site{Cluster: cluster}
+	s := &site{Cluster: cluster, creates: creates}
 	var first time.Duration
-	for _, size := range []int{few, many} {
+	for _, size := range []int{many / 10, many} {
 		r, err := s.measure(ctx, wicket, size)
 		if err != nil {
 			return errors.Join(table.Flush(), fmt.Errorf("beside %d quotas: %w", size, err))
 		}
-		if size == few {
+		if size < many {
 			first = r.cpu
 		}
-		fmt.Fprintf(table, "%d\t%v\t%.2f×\t%d\t%d\t\n", size, (r.cpu / creates).Round(10*time.Microsecond), float64(r.cpu)/float64(first), r.refused.Load(), r.late.Load())
+		fmt.Fprintf(table, "%d\t%v\t%.2f×\t%d\t%d\t\n", size, (r.cpu / time.Duration(creates)).Round(10*time.Microsecond), float64(r.cpu)/float64(first), r.refused.Load(), r.late.Load())
 		if r.refusal != nil {
 			return errors.Join(table.Flush(), fmt.Errorf("a quota that fits was refused: %w", r.refusal))
 		}
@@ -72,6 +69,8 @@ func Run(ctx context.Context, wicket string, out io.Writer) error {
 type site struct {
 	*testcluster.Cluster
 	quotas int
+	// creates are timed. Each team has room for its share of them, and for no Pod more.
+	creates int
 }
 
 type result struct {
@@ -91,7 +90,7 @@ func (s *site) measure(ctx context.Context, wicket string, size int) (*result, e
 	}
 	defer stop()
 	r, before := &result{}, peer.CPUTime(w.PID())
-	r.refusal = inParallel(size, size+creates, func(i int) error {
+	r.refusal = inParallel(size, size+s.creates, func(i int) error {
 		start := time.Now()
 		err := s.createQuota(ctx, i, fmt.Sprint("quota-", i), 1)
 		if err != nil {
@@ -102,7 +101,7 @@ func (s *site) measure(ctx context.Context, wicket string, size int) (*result, e
 		}
 		return err
 	})
-	r.cpu, s.quotas = peer.CPUTime(w.PID())-before, size+creates
+	r.cpu, s.quotas = peer.CPUTime(w.PID())-before, size+s.creates
 	if r.refusal != nil {
 		return r, nil
 	}
@@ -111,7 +110,7 @@ func (s *site) measure(ctx context.Context, wicket string, size int) (*result, e
 
 // fill makes size quotas, and the namespaces for those and for the timed ones.
 func (s *site) fill(ctx context.Context, size int) error {
-	return inParallel(s.quotas, size+creates, func(i int) error {
+	return inParallel(s.quotas, size+s.creates, func(i int) error {
 		meta := metav1.ObjectMeta{Name: fmt.Sprint("ns-", i), Labels: map[string]string{"team": fmt.Sprint("t", i%teams)}}
 		if _, err := s.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil || i >= size {
 			return err
@@ -129,7 +128,7 @@ func (s *site) enforce(ctx context.Context, wicket string, size int) (_ *testclu
 	}
 	var own []string
 	for team := range teams {
-		own = append(own, fmt.Sprintf("t%d: {pods: %d}", team, (size+creates)/teams))
+		own = append(own, fmt.Sprintf("t%d: {pods: %d}", team, (size+s.creates)/teams))
 	}
 	remove, err := s.RegisterWebhook(ctx, testcluster.Webhook{URL: "https://" + w.Address + "/v1/admit", CABundle: w.CABundle, Rules: []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create},
@@ -139,7 +138,7 @@ func (s *site) enforce(ctx context.Context, wicket string, size int) (_ *testclu
 		err = s.ApplyPatiently(ctx, fmt.Sprintf(constraint, strings.Join(own, ", ")))
 	}
 	if err == nil {
-		err = testcluster.Poll(ctx, func() error { return s.expectRoom(ctx, 0, creates/teams, metav1.DryRunAll) })
+		err = testcluster.Poll(ctx, func() error { return s.expectRoom(ctx, 0, s.creates/teams, metav1.DryRunAll) })
 	}
 	if err != nil {
 		w.Kill()

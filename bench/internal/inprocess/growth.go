@@ -9,15 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wicket-policy/wicket/bench/internal/numbered"
+	"github.com/wicket-policy/wicket/bench/internal/size"
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/test/fixture"
 )
 
-// Unmatched times the policies with and without 1,000 more constraints. A third
+// Unmatched times the policies with and without many more constraints. A third
 // each are for other kinds, for other namespaces, and for other labels.
 func (c Config) Unmatched(ctx context.Context) ([]Row, error) {
 	text := fixture.Template("RefuseAll", `violation[{"msg": "refused"}] { true }`)
-	for i := range 1000 {
+	for i := range c.Size.Unmatched {
 		match := [...]string{
 			`{kinds: [{apiGroups: [example.com], kinds: [Widget%d]}]}`,
 			`{kinds: [{apiGroups: [""], kinds: [Pod]}], namespaces: [team-%d]}`,
@@ -34,7 +35,7 @@ func (c Config) Unmatched(ctx context.Context) ([]Row, error) {
 	with, errWith := newWicket(ctx, slices.Concat(objects, added), inventory)
 	without, errWithout := newWicket(ctx, objects, inventory)
 	err := errors.Join(errWith, errWithout)
-	r := Row{work: "1,000 more constraints that do not match", against: "without them", goal: goal{slower: 1.2}}
+	r := Row{work: size.Text(c.Size.Unmatched) + " more constraints that do not match", against: "without them", goal: goal{slower: 1.2}}
 	if err == nil {
 		r.wicket, r.baseline, err = compare(ctx, requests, with.review, without.review, c.Duration)
 	}
@@ -48,15 +49,15 @@ func (c Config) Scale(ctx context.Context) ([]Row, error) {
 	if err := errors.Join(errBuiltins, errPod); err != nil {
 		return nil, err
 	}
-	large, errLarge := newWicket(ctx, objects, cluster(5000))
-	small, errSmall := newWicket(ctx, objects, cluster(500))
+	large, errLarge := newWicket(ctx, objects, cluster(c.Size.Nodes))
+	small, errSmall := newWicket(ctx, objects, cluster(c.Size.Nodes/10))
 	requests, errRequests := newRequests(pod, quota("default", "extra-"+numbered.Serial), namespace("new-"+numbered.Serial))
 	if err := errors.Join(errLarge, errSmall, errRequests); err != nil {
 		return nil, err
 	}
 	var rows []Row
 	for i, kind := range []string{"Pod", "ResourceQuota", "Namespace"} {
-		r := Row{work: "Built-ins on a " + kind + ", 5,000 Nodes and Namespaces", against: "a tenth", goal: goal{slower: 2}}
+		r := Row{work: "Built-ins on a " + kind + ", " + size.Text(c.Size.Nodes) + " Nodes and Namespaces", against: "a tenth", goal: goal{slower: 2}}
 		var err error
 		if r.wicket, r.baseline, err = compare(ctx, requests[i:i+1], large.review, small.review, c.Duration); err != nil {
 			return nil, err
@@ -66,11 +67,11 @@ func (c Config) Scale(ctx context.Context) ([]Row, error) {
 	return rows, nil
 }
 
-// cluster returns size Nodes, as many Namespaces with a quota each, and a tenth
+// cluster returns so many Nodes, as many Namespaces with a quota each, and a tenth
 // as many PodPresets. The presets are all in the Pod's namespace, and one selects it.
-func cluster(size int) []*unstructured.Unstructured {
+func cluster(nodes int) []*unstructured.Unstructured {
 	objects := []*unstructured.Unstructured{namespace("default"), quota("default", "compute")}
-	for i := range size {
+	for i := range nodes {
 		name := fmt.Sprint("node-", i)
 		node := object("v1", "Node", "", name, tree{})
 		node.SetLabels(map[string]string{
@@ -84,7 +85,7 @@ func cluster(size int) []*unstructured.Unstructured {
 			objects = append(objects, namespace(team), quota(team, "compute"))
 		}
 	}
-	for i := range size / 10 {
+	for i := range nodes / 10 {
 		app := fmt.Sprint("app-", i)
 		if i == 0 {
 			app = "checkout"

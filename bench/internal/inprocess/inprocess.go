@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/wicket-policy/wicket/bench/internal/size"
 )
 
 // Config says what to measure.
@@ -22,6 +24,7 @@ type Config struct {
 	Library Library
 	// Duration is the time spent on one figure.
 	Duration time.Duration
+	Size     size.Set
 }
 
 // Row is one line of the table.

@@ -9,11 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/wicket-policy/wicket/bench/internal/size"
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/policies"
 )
-
-const referentialObjects = 10_000
 
 func builtins() ([]*engine.Object, error) {
 	templates, errTemplates := policies.Templates()
@@ -58,7 +57,7 @@ func (c Config) EachTemplate(ctx context.Context) ([]Row, error) {
 			if len(e.inventory) == 0 {
 				return nil, fmt.Errorf("%s reads the inventory, but its samples have none", work)
 			}
-			inventory, work = e.grownInventory(referentialObjects), work+", 10,000 objects"
+			inventory, work = e.grownInventory(c.Size.Inventory), work+", "+size.Text(c.Size.Inventory)+" objects"
 		}
 		requests, err := newRequests(e.examples...)
 		if err != nil {

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	burstPods = 10_240
 	// burstTimeout is the chart's timeoutSeconds.
 	burstTimeout = 3 * time.Second
 	// spinVariable makes this program a busy process, which ends by itself after spinTime.
@@ -59,11 +58,11 @@ func (c Config) Burst(ctx context.Context, out io.Writer) error {
 	t := wicketTarget(w)
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(table, "Burst of %d valid Pods: busy processes\tclients\tadmitted\ttold to retry\tdenied\tmedian\tp99\t\n", burstPods)
+	fmt.Fprintf(table, "Burst of %d valid Pods: busy processes\tclients\tadmitted\ttold to retry\tdenied\tmedian\tp99\t\n", c.Size.BurstPods)
 	var denied, late int64
 	for _, busy := range []int{0, (3*runtime.NumCPU() + 1) / 2} {
-		for _, clients := range []int{256, 512} {
-			b, err := t.burst(ctx, valid, clients, busy)
+		for _, clients := range []int{c.Size.BurstClients, 2 * c.Size.BurstClients} {
+			b, err := t.burst(ctx, valid, c.Size.BurstPods, clients, busy)
 			if err != nil {
 				return err
 			}
@@ -86,7 +85,7 @@ type burst struct {
 	admitted, late, retry, denied atomic.Int64
 }
 
-func (t *target) burst(ctx context.Context, w workload, clients, busy int) (*burst, error) {
+func (t *target) burst(ctx context.Context, w workload, pods, clients, busy int) (*burst, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -98,9 +97,9 @@ func (t *target) burst(ctx context.Context, w workload, clients, busy int) (*bur
 		}
 		defer spinner.Kill()
 	}
-	b, latencies := &burst{}, make([]time.Duration, burstPods)
+	b, latencies := &burst{}, make([]time.Duration, pods)
 	group, ctx := errgroup.WithContext(ctx)
-	for own := range slices.Chunk(latencies, burstPods/clients) {
+	for own := range slices.Chunk(latencies, pods/clients) {
 		group.Go(func() error { return b.send(ctx, t, w, own) })
 	}
 	if err := group.Wait(); err != nil {

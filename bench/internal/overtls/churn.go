@@ -45,7 +45,7 @@ func (c Config) Churn(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer cluster.Stop()
-	scenes, err := churnScenes(cluster, c.Pod)
+	scenes, err := c.churnScenes(cluster)
 	if err != nil {
 		return err
 	}

@@ -16,12 +16,11 @@ import (
 
 	"github.com/wicket-policy/wicket/bench/internal/numbered"
 	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/bench/internal/size"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
 
 const (
-	churnNodes      = 5000
-	churnIngresses  = 10_000
 	churnNamespaces = 200
 	// stride is a prime, which spreads successive changes over all the objects.
 	stride = 7919
@@ -33,49 +32,49 @@ const (
 //go:embed uniquehost.yaml
 var uniqueHost string
 
-func churnScenes(cluster *testcluster.Cluster, podJSON []byte) ([]scene, error) {
-	pod, err := numberedPod(podJSON)
+func (c Config) churnScenes(cluster *testcluster.Cluster) ([]scene, error) {
+	pod, err := numberedPod(c.Pod)
 	if err != nil {
 		return nil, err
 	}
 	nodes := cluster.Client.CoreV1().Nodes()
 	patchNode := func(format string, subresource ...string) func(context.Context, int) error {
 		return func(ctx context.Context, n int) error {
-			_, err := nodes.Patch(ctx, nodeName(n*stride%churnNodes), types.MergePatchType, fmt.Appendf(nil, format, n), metav1.PatchOptions{}, subresource...)
+			_, err := nodes.Patch(ctx, nodeName(n*stride%c.Size.Nodes), types.MergePatchType, fmt.Appendf(nil, format, n), metav1.PatchOptions{}, subresource...)
 			return err
 		}
 	}
 	// The mark is a taint on the one Node that a Pod selects, which the warning then names.
 	markNode := func(ctx context.Context, n int) (workload, string, error) {
 		taint, probe := fmt.Sprint("mark-", n), pod.DeepCopy()
-		probe.Spec.NodeSelector = map[string]string{corev1.LabelHostname: nodeName(churnNodes - 1)}
+		probe.Spec.NodeSelector = map[string]string{corev1.LabelHostname: nodeName(c.Size.Nodes - 1)}
 		patch := fmt.Appendf(nil, `{"spec": {"taints": [{"key": %q, "effect": "NoSchedule"}]}}`, taint)
-		_, err := nodes.Patch(ctx, nodeName(churnNodes-1), types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := nodes.Patch(ctx, nodeName(c.Size.Nodes-1), types.MergePatchType, patch, metav1.PatchOptions{})
 		return allowed(admissionReview(probe)), taint, err
 	}
-	relabel, move := patchNode(`{"metadata": {"labels": {"example.com/rollout": "%d"}}}`), moveHost(cluster)
+	relabel, move := patchNode(`{"metadata": {"labels": {"example.com/rollout": "%d"}}}`), moveHost(cluster, c.Size.Inventory)
 	return []scene{{
-		fill:     func(ctx context.Context) error { return store(ctx, cluster, "minions", churnNodes, newNode) },
+		fill:     func(ctx context.Context) error { return store(ctx, cluster, "minions", c.Size.Nodes, newNode) },
 		reviewed: allowed(admissionReview(pod)), mark: markNode,
 		motions: []motion{
-			{"5,000 Nodes, annotation patches", patchNode(`{"metadata": {"annotations": {"example.com/seen": "%d"}}}`)},
-			{"5,000 Nodes, new labels and new Nodes", func(ctx context.Context, n int) error {
+			{size.Text(c.Size.Nodes) + " Nodes, annotation patches", patchNode(`{"metadata": {"annotations": {"example.com/seen": "%d"}}}`)},
+			{size.Text(c.Size.Nodes) + " Nodes, new labels and new Nodes", func(ctx context.Context, n int) error {
 				if n%5 > 0 {
 					return relabel(ctx, n)
 				}
-				_, err := nodes.Create(ctx, newNode(churnNodes+n), metav1.CreateOptions{})
+				_, err := nodes.Create(ctx, newNode(c.Size.Nodes+n), metav1.CreateOptions{})
 				return err
 			}},
 		},
 	}, {
 		policies: nodesInConfig, reviewed: allowed(admissionReview(pod)), mark: markNode,
-		motions: []motion{{"5,000 Nodes in a Config, status updates", patchNode(`{"status": {"volumesInUse": ["kubernetes.io/csi/disk^%d"]}}`, "status")}},
+		motions: []motion{{size.Text(c.Size.Nodes) + " Nodes in a Config, status updates", patchNode(`{"status": {"volumesInUse": ["kubernetes.io/csi/disk^%d"]}}`, "status")}},
 	}, {
 		policies: uniqueHost, reviewed: ingressReview(numbered.Serial + ".example.com"),
 		fill: func(ctx context.Context) error {
-			return errors.Join(store(ctx, cluster, "namespaces", churnNamespaces, newNamespace), store(ctx, cluster, "ingress", churnIngresses, newIngress))
+			return errors.Join(store(ctx, cluster, "namespaces", churnNamespaces, newNamespace), store(ctx, cluster, "ingress", c.Size.Inventory, newIngress))
 		},
-		motions: []motion{{"10,000 Ingresses and a unique-host template, new hosts", move}},
+		motions: []motion{{size.Text(c.Size.Inventory) + " Ingresses and a unique-host template, new hosts", move}},
 		mark: func(ctx context.Context, n int) (workload, string, error) {
 			return ingressReview(movedHost(n)), "has the host " + movedHost(n), move(ctx, n)
 		},
@@ -152,9 +151,9 @@ func newIngress(i int) *networkingv1.Ingress {
 
 func movedHost(n int) string { return fmt.Sprint("moved-", n, ".example.com") }
 
-func moveHost(cluster *testcluster.Cluster) func(context.Context, int) error {
+func moveHost(cluster *testcluster.Cluster, ingresses int) func(context.Context, int) error {
 	return func(ctx context.Context, n int) error {
-		ingress := newIngress(n * stride % churnIngresses)
+		ingress := newIngress(n * stride % ingresses)
 		patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/rules/0/host", "value": %q}]`, movedHost(n))
 		_, err := cluster.Client.NetworkingV1().Ingresses(ingress.Namespace).Patch(ctx, ingress.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
 		return err

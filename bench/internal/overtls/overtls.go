@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wicket-policy/wicket/bench/internal/peer"
+	"github.com/wicket-policy/wicket/bench/internal/size"
 	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/test/testcluster"
 )
@@ -33,6 +34,7 @@ type Config struct {
 	Library []*engine.Object
 	// Duration is the time spent on one figure of one target.
 	Duration time.Duration
+	Size     size.Set
 }
 
 // Validation checks that the webhooks agree, then times them and prints a table.

@@ -1,0 +1,1 @@
+{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: {hostPID: true, containers: [{name: web, image: web}]}}

@@ -1,0 +1,1 @@
+{apiVersion: v1, kind: Service, metadata: {name: new, namespace: default}, spec: {externalName: db.example.com}}
