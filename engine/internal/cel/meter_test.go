@@ -63,6 +63,7 @@ func TestLargeObjectsGetAVerdict(t *testing.T) {
 		"object == oldObject", "object.few.distinct() == object.few", "!sets.intersects(object.a, ['x', 'y'])",
 		"object.a.all(x, x != object.text && x.matches('^a[0-9]{1,6}$'))", "object.few.all(x, x in object.few && !(x in object))",
 		"object.text.matches('^[A-Z]+$')", "object.text.replace('A', object.text, 1).size() > 0", "quantity('1e30').isGreaterThan(quantity('1Ei'))",
+		"object.a.all(x, type(object.b) == list && type(object) == map)",
 	} {
 		if got := violationsOf(t, environment, expression, in); len(got) > 0 {
 			t.Errorf("%s: got %.200v", expression, got)

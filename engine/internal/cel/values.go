@@ -83,6 +83,17 @@ func unwrap(v ref.Val) value.Value {
 // native gives the operations that are too rare to do in place to cel-go's own values.
 func native(v value.Value) ref.Val { return types.DefaultTypeAdapter.NativeToValue(v.Native()) }
 
+// converted converts a list or a map without reading it, since type(x) has no price.
+func converted(v ref.Val, to ref.Type) ref.Val {
+	switch to {
+	case v.Type():
+		return v
+	case types.TypeType:
+		return v.Type().(*types.Type)
+	}
+	return types.NewErr("type conversion error from '%s' to '%s'", v.Type(), to)
+}
+
 // shareable returns v in a form that many requests can read at once. A sum of
 // cel-go's lists is not one: it fills a cache, without a lock, when first read.
 func shareable(v ref.Val) ref.Val {
@@ -116,7 +127,7 @@ func (o *object) Value() any                                  { return o.v.Nativ
 func (o *object) Size() ref.Val                               { return types.Int(o.v.Len()) }
 func (o *object) IsZeroValue() bool                           { return o.v.Len() == 0 }
 func (o *object) ConvertToNative(t reflect.Type) (any, error) { return native(o.v).ConvertToNative(t) }
-func (o *object) ConvertToType(t ref.Type) ref.Val            { return native(o.v).ConvertToType(t) }
+func (o *object) ConvertToType(t ref.Type) ref.Val            { return converted(o, t) }
 
 // String is for errors. It leaves out the content, which may be a Secret's.
 func (o *object) String() string { return "{...}" }
@@ -167,7 +178,7 @@ func (l *list) Value() any                                  { return l.v.Native(
 func (l *list) Size() ref.Val                               { return types.Int(l.v.Len()) }
 func (l *list) IsZeroValue() bool                           { return l.v.Len() == 0 }
 func (l *list) ConvertToNative(t reflect.Type) (any, error) { return native(l.v).ConvertToNative(t) }
-func (l *list) ConvertToType(t ref.Type) ref.Val            { return native(l.v).ConvertToType(t) }
+func (l *list) ConvertToType(t ref.Type) ref.Val            { return converted(l, t) }
 func (l *list) Iterator() traits.Iterator                   { return &iterator{list: l, rest: l.v.Elems()} }
 
 // String is for errors, like that of an object.
