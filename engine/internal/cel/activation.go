@@ -170,10 +170,7 @@ func (a *activation) unwrap(v ref.Val) value.Value {
 // variables is an activation as the CEL value `variables`.
 type variables activation
 
-func (v *variables) Type() ref.Type {
-	return types.NewTypeValue(variablesType, traits.IndexerType, traits.FieldTesterType)
-}
-
+func (v *variables) Type() ref.Type                 { return types.NewObjectType(variablesType) }
 func (v *variables) Value() any                     { return v }
 func (v *variables) Equal(other ref.Val) ref.Val    { return types.Bool(other == ref.Val(v)) }
 func (v *variables) ConvertToType(ref.Type) ref.Val { return types.NoSuchOverloadErr() }
