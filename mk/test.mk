@@ -17,12 +17,12 @@ test-short: build ## Run the tests that need no control plane
 	@hack/install-tools.sh short $(TOOLS)
 	WICKET_BINARY=$(WICKET) go test -short -vet=off ./engine/... ./features/... ./internal/... ./policies/... ./server/... ./test
 
-# The packages whose goroutines share memory. The Rego compiler's two long tests share none, and are left out.
+# The packages whose goroutines share memory.
 CONCURRENT := ./engine ./engine/driver $(addprefix ./engine/internal/,cel provider rego/... schedule) ./internal/kube/... ./server/...
 
 test-race: ## Run the concurrent packages under the race detector (needs a C compiler)
 	@hack/install-tools.sh test $(TOOLS)
-	CGO_ENABLED=1 go test -race -count=1 -short -vet=off -timeout=20m -skip '^TestConformance$$|^TestCompilerAgrees' $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -count=1 -short -vet=off -timeout=20m $(CONCURRENT)
 
 # golangci-lint caches findings by content, with the paths of the checkout that it saw first. From a
 # cache shared with another checkout it would look for their nolint comments there.
