@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,7 +28,9 @@ import (
 // Events on a real one are tested in servetest. It has forgotten every Event that is patched.
 type api struct {
 	corev1client.EventInterface
-	answer  func(context.Context) error
+	answer func(context.Context) error
+	// mu is for the senders of admission and audit, which run at once.
+	mu      sync.Mutex
 	created []*corev1.Event
 }
 
@@ -37,6 +40,8 @@ func (a *api) Create(ctx context.Context, event *corev1.Event, _ metav1.CreateOp
 	if a.answer != nil {
 		return nil, a.answer(ctx)
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.created = append(a.created, event)
 	return event, nil
 }
