@@ -20,10 +20,9 @@ type memory struct {
 }
 
 func (m *memory) sample(ctx context.Context, _ int) error {
-	metrics, err := peer.ReadMetrics(ctx, m.of.MetricsURL)
-	bytes := metrics.Sum("process_resident_memory_bytes")
-	if bytes == 0 {
-		return errors.Join(err, errors.New("the metrics do not say how much memory is resident"))
+	bytes, err := peer.ReadMetric(ctx, m.of.MetricsURL, "process_resident_memory_bytes")
+	if err != nil {
+		return err
 	}
 	m.samples = append(m.samples, bytes)
 	return nil

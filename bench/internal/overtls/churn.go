@@ -194,10 +194,5 @@ func (r *churnRun) review(request *numbered.Text) error {
 }
 
 func (r *churnRun) allocated(ctx context.Context) (float64, error) {
-	metrics, err := peer.ReadMetrics(ctx, r.wicket.MetricsURL)
-	total := metrics.Sum("go_memstats_alloc_bytes_total")
-	if total == 0 {
-		return 0, errors.Join(err, errors.New("the metrics do not say how much was allocated"))
-	}
-	return total, nil
+	return peer.ReadMetric(ctx, r.wicket.MetricsURL, "go_memstats_alloc_bytes_total")
 }

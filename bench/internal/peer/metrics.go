@@ -2,6 +2,8 @@ package peer
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,16 @@ type Metrics string
 func ReadMetrics(ctx context.Context, url string) (Metrics, error) {
 	page, err := testcluster.Get(ctx, url)
 	return Metrics(page), err
+}
+
+// ReadMetric gets the sum of one metric that is never 0.
+func ReadMetric(ctx context.Context, url, name string) (float64, error) {
+	metrics, err := ReadMetrics(ctx, url)
+	sum := metrics.Sum(name)
+	if sum == 0 {
+		return 0, errors.Join(err, fmt.Errorf("the metrics lack %s", name))
+	}
+	return sum, nil
 }
 
 // Sum adds up the series of a metric.

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/wicket-policy/wicket/engine"
 	"github.com/wicket-policy/wicket/internal/kube"
 	"github.com/wicket-policy/wicket/internal/kube/scan"
 	"github.com/wicket-policy/wicket/test/fakeapi"
@@ -39,8 +38,7 @@ func (s *slowPages) RoundTrip(r *http.Request) (*http.Response, error) {
 func newSlowRig(t *testing.T) (rig, *slowPages) {
 	server := &slowPages{Server: newServer(t), delay: time.Minute}
 	client := need.Value(kube.NewClient(&rest.Config{Host: server.Config().Host, Transport: server}, 2))(t)
-	e, namespaces := engine.New(engine.Options{}), kube.NewNamespaces(client)
-	need.NoError(t, e.Load(t.Context(), need.Value(engine.ParseYAML([]byte(fakeapi.Template+"---"+fakeapi.Constraint)))(t)...))
+	e, namespaces := newEngine(t), kube.NewNamespaces(client)
 	go namespaces.Run(t.Context())
 	synctest.Wait()
 	r := rig{scan.New(client, e, scan.Options{Namespaces: namespaces}), t, server.Server}

@@ -1,7 +1,6 @@
 package scan_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -27,11 +26,15 @@ func newServer(t *testing.T) *fakeapi.Server {
 		fakeapi.Pod("shop", "a"), fakeapi.Pod("shop", "b", "owner"), fakeapi.Pod("shop", "c"), fakeapi.Pod("attic", "d"))
 }
 
+func newEngine(t *testing.T) *engine.Engine {
+	e := engine.New(engine.Options{})
+	need.NoError(t, e.Load(t.Context(), need.Value(engine.ParseYAML([]byte(fakeapi.Template+"---"+fakeapi.Constraint)))(t)...))
+	return e
+}
+
 func newRig(t *testing.T, opts scan.Options) rig {
-	server, e := newServer(t), engine.New(engine.Options{})
-	client, clientErr := kube.NewClient(server.Config(), 2)
-	policies, err := engine.ParseYAML([]byte(fakeapi.Template + "---" + fakeapi.Constraint))
-	need.NoError(t, errors.Join(clientErr, err, e.Load(t.Context(), policies...)))
+	server, e := newServer(t), newEngine(t)
+	client := need.Value(kube.NewClient(server.Config(), 2))(t)
 	return rig{scan.New(client, e, opts), t, server}
 }
 
